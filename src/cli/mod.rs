@@ -1,0 +1,56 @@
+//! The command line: a file for each subcommand, and the exit status.
+
+mod devices;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use wuscan::ErrorKind;
+
+/// Find many patterns at once in genomes, reads and raw bytes, on GPU and CPU.
+#[derive(Parser)]
+#[command(name = "wuscan", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Devices(devices::Args),
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    /// Only under `-q`.
+    NoHit = 1,
+    Failure = 2,
+}
+
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Devices(args) => devices::run(&args),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        if reader_has_gone(&error) {
+            return Status::Success;
+        }
+        complain(format_args!("{error:#}"));
+        Status::Failure
+    });
+    ExitCode::from(status as u8)
+}
+
+fn reader_has_gone(error: &anyhow::Error) -> bool {
+    let ours = error.downcast_ref::<wuscan::Error>().map(wuscan::Error::kind);
+    let system = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+    ours == Some(ErrorKind::OutputClosed) || system == Some(std::io::ErrorKind::BrokenPipe)
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic when that is closed.
+fn complain(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "wuscan: {message}");
+}
