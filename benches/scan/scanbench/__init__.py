@@ -1,0 +1,1 @@
+"""Workloads, measurements and reports of the scan benchmark."""
