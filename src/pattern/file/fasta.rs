@@ -41,6 +41,7 @@ pub(super) fn read(set: &mut PatternSet, text: &str, letters: &Letters) -> Resul
     finish(set, record, &sequence)
 }
 
+#[inline]
 fn finish(set: &mut PatternSet, record: Option<(u64, &str)>, sequence: &[u8]) -> Result<()> {
     let Some((number, name)) = record else { return Ok(()) };
     if sequence.is_empty() {
@@ -57,7 +58,7 @@ fn header(line: &str) -> Option<&str> {
         let line = trim(line);
         line.strip_prefix('>').or_else(|| line.strip_prefix("\">")?.strip_suffix('"'))
     })?;
-    if description.bytes().all(|letter| letter.is_ascii_graphic()) {
+    if description.bytes().fold(true, |all, letter| all & letter.is_ascii_graphic()) {
         return Some(description);
     }
     trim(description).split(is_blank).next()

@@ -26,6 +26,9 @@ pub(super) struct Layout {
 
 /// `rows` is not empty.
 pub(super) fn detect(rows: &[Row], separator: Separator, letters: &Letters) -> Result<Layout> {
+    if rows[0].width() == 1 && could_be_peptide(rows[0].cell(0), letters) {
+        return Err(ambiguous_heading(&rows[0], 0));
+    }
     let header_at = find_header(rows, letters)?;
     let below = &rows[header_at.map_or(0, |at| at + 1)..];
     let width = usual_width(below);
@@ -34,8 +37,8 @@ pub(super) fn detect(rows: &[Row], separator: Separator, letters: &Letters) -> R
     let mut data = if header_at.is_none() && titles < below.len() { &below[titles..] } else { below };
     let mut header = header_at.map(|at| &rows[at]);
     if let [only] = data
-        && only.cells().all(|cell| heading(cell).is_some())
         && header.is_none()
+        && is_lone_header(only, letters)
     {
         return Err(Error::pattern("there is a header but no pattern below it").at_line(only.line));
     }
@@ -80,12 +83,8 @@ fn find_header(rows: &[Row], letters: &Letters) -> Result<Option<usize>> {
             }
             continue;
         };
-        // The one heading that is also everybody's example of a peptide.
-        if letters.is_protein() && row.cell(column) == "PEPTIDE" && known == 1 {
-            match row.width() {
-                1 => return Err(ambiguous_heading(row, column)),
-                _ => break,
-            }
+        if known == 1 && could_be_peptide(row.cell(column), letters) {
+            break;
         }
         if explicit(row)
             || found.is_none_or(|above| !explicit(&rows[above]) || rows[above].width() < row.width())
@@ -96,13 +95,19 @@ fn find_header(rows: &[Row], letters: &Letters) -> Result<Option<usize>> {
     Ok(found)
 }
 
+fn is_lone_header(row: &Row, letters: &Letters) -> bool {
+    let explicit = row.cells().any(|cell| heading(cell) == Some(Heading::Sequence));
+    row.cells().all(|cell| heading(cell).is_some())
+        || (explicit && !row.cells().any(|cell| is_data(cell, letters)))
+}
+
 /// Whether a row above the data is a line of words, and not a pattern that lacks or misspells its sequence.
 fn is_title_row(row: &Row, width: usize, separator: Separator, letters: &Letters) -> bool {
     let filled = row.cells().filter(|cell| !cell.is_empty()).count();
     let labelled = row.cells().any(|cell| cell.ends_with(':'));
     let words = filled == 1 || labelled || (separator == Separator::Spaces && filled > 2 && filled != width);
     let known = row.cells().all(|cell| cell.is_empty() || heading(cell).is_some());
-    let peptide = letters.is_protein() && row.cells().any(|cell| cell == "PEPTIDE");
+    let peptide = row.cells().any(|cell| could_be_peptide(cell, letters));
     let last = row.cell(row.width() - 1);
     let two_words = separator == Separator::Spaces
         && (heading(last).is_some() || ["list", "set", "table"].contains(&last));
@@ -125,6 +130,14 @@ fn is_unknown_header(row: &Row, below: &[Row], sequence: usize, letters: &Letter
         true => Err(ambiguous_heading(row, sequence)),
         false => Ok(false),
     }
+}
+
+/// Whether a heading, such as `PEPTIDE` or `SITE`, is also a protein pattern as it would be written.
+fn could_be_peptide(cell: &str, letters: &Letters) -> bool {
+    letters.is_protein()
+        && letters.is_plain(cell)
+        && !cell.contains(char::is_lowercase)
+        && heading(cell).is_some_and(|heading| heading != Heading::Sequence)
 }
 
 fn ambiguous_heading(row: &Row, column: usize) -> Error {
@@ -208,6 +221,11 @@ fn name_column(data: &[Row], header: Option<&Row>, sequence: usize) -> Option<us
     let mut columns: Vec<usize> = (0..width)
         .filter(|&column| column != sequence && heading(title(column)) != Some(Heading::Other))
         .filter(|&column| any(column, |cell| !cell.is_empty()))
+        // Headed numbers after the sequence are measurements.
+        .filter(|&column| {
+            let worded = any(column, |cell| cell.contains(char::is_alphabetic));
+            worded || column < sequence || header.is_none() || heading(title(column)) == Some(Heading::Name)
+        })
         .collect();
     narrow(&mut columns, |column| heading(title(column)) == Some(Heading::Name));
     narrow(&mut columns, |column| title(column).to_lowercase().contains("name"));

@@ -22,7 +22,13 @@ impl Letters {
     /// Whether the text is letters of the alphabet and nothing else.
     #[inline]
     pub fn is_plain(&self, text: &str) -> bool {
-        !text.is_empty() && text.bytes().fold(true, |plain, letter| plain & self.allowed[letter as usize])
+        // Comparisons become vector instructions and the table does not, so the usual case goes first.
+        let only_bases = |group: &[u8; 16]| {
+            group.iter().fold(true, |all, &c| all & ((c == b'A') | (c == b'C') | (c == b'G') | (c == b'T')))
+        };
+        let bytes = text.as_bytes();
+        (bytes.last_chunk().is_some_and(only_bases) && bytes.as_chunks().0.iter().all(only_bases))
+            || (!bytes.is_empty() && bytes.iter().all(|&letter| self.allowed[letter as usize]))
     }
 
     /// The letters of `written`, without spaces, quotation marks, and 5' and 3' labels.

@@ -109,6 +109,11 @@ impl Table<'_> {
         {
             return add(set, b"", self.letters.clean(row.cell(0), scratch)?);
         }
+        if !row.cell(sequence).contains(|letter: char| letter.is_alphanumeric() || letter == '*')
+            && self.is_furniture(row)
+        {
+            return Ok(());
+        }
         if row.cell(sequence).is_empty() {
             return Err(Error::pattern(format_args!(
                 "\"{}\" has no sequence in column {}; if the row is no pattern, start it with #",
@@ -119,6 +124,13 @@ impl Table<'_> {
         let letters = self.letters.clean(row.cell(sequence), scratch)?;
         self.check_split(row)?;
         add(set, name.map_or("", |column| row.cell(column)).as_bytes(), letters)
+    }
+
+    /// Whether a row without a sequence is a ruled line, units or a total, and so stands for no pattern.
+    fn is_furniture(&self, row: &Row) -> bool {
+        let Some(name) = self.layout.name.map(|column| row.cell(column)) else { return false };
+        let nameless = !name.contains(char::is_alphanumeric) || name.eq_ignore_ascii_case("total");
+        nameless && !row.cells().any(|cell| self.letters.count(cell) > 0 && is_data(cell, self.letters))
     }
 
     /// A stray separator inside a sequence would cut it short.

@@ -58,10 +58,10 @@ pub(super) fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
-/// Whether a line is empty or a comment.
+/// Whether a line is empty, a comment, or the fence of a Markdown block.
 pub(super) fn is_skipped(line: &str) -> bool {
     let line = line.trim_start_matches(is_blank);
-    line.is_empty() || line.starts_with('#') || line.starts_with("\"#") || line.starts_with("//")
+    line.is_empty() || ["#", "\"#", "//", "```"].iter().any(|mark| line.starts_with(mark))
 }
 
 /// Lines that end in LF, CRLF or CR, each with its number.
