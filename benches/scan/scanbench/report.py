@@ -66,7 +66,8 @@ def auto_rows(rows: list[Row]) -> list[Row]:
         }
         ratio = abs(row.engines["auto"]) / min(fixed)
         cells["Over the best"] = times(ratio)
-        derived.append(replace(row, cells=cells, checks=[], error=""))
+        workload = re.sub(r", `(cpu|opencl)`|, after start-up|, whole process", "", row.workload)
+        derived.append(replace(row, workload=workload, cells=cells, checks=[], error=""))
         derived[-1].at_least(times(AUTO_MARGIN), AUTO_MARGIN, ratio)
     return derived
 

@@ -41,7 +41,7 @@ def short_pattern(data: Workloads) -> Job:
 def cases() -> Iterator[Case]:
     for name, workload, job in (
         ("poly-a", "Poly-A; 32 more patterns are poly-A but for one letter", poly_a),
-        ("tandem", "Tandem repeats; half the patterns are from them, with one letter changed", tandem),
+        ("tandem", "Tandem repeats; half the patterns match but for one letter", tandem),
         ("suffix", "Every pattern ends in (CA)₈, a common microsatellite", common_suffix),
         ("4-mer", "GATC among the 32-mers", short_pattern),
     ):
