@@ -3,7 +3,7 @@
 use super::heading::is_title;
 use super::letters::Letters;
 use super::text::{Lines, is_blank, is_skipped, trim};
-use super::{PatternSet, add, check_length};
+use super::{PatternSet, add, check_length, pieces};
 use crate::error::{Error, Result, excerpt};
 
 /// How many lines of title may stand above the first record.
@@ -17,6 +17,13 @@ pub(super) fn is_fasta(text: &str) -> bool {
 }
 
 pub(super) fn read(set: &mut PatternSet, text: &str, letters: &Letters) -> Result<()> {
+    match pieces::read(set, text, "\n>", |part, piece| read_in_order(part, piece, letters).is_ok()) {
+        true => Ok(()),
+        false => read_in_order(set, text, letters),
+    }
+}
+
+fn read_in_order(set: &mut PatternSet, text: &str, letters: &Letters) -> Result<()> {
     let mut record = None;
     let (mut sequence, mut scratch) = (Vec::new(), Vec::new());
     for (number, line) in Lines::new(text) {

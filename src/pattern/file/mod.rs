@@ -5,6 +5,7 @@ mod heading;
 mod layout;
 mod letters;
 mod literal;
+mod pieces;
 mod rows;
 mod table;
 #[cfg(test)]

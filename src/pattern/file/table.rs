@@ -5,7 +5,7 @@ use super::layout::{self, Layout};
 use super::letters::{Letters, is_lower_case};
 use super::rows::{Row, Rows, Separator};
 use super::text::{Lines, is_skipped, trim};
-use super::{PatternSet, add};
+use super::{PatternSet, add, pieces};
 use crate::error::{Error, Result, excerpt};
 
 /// How many rows decide the separator and the columns.
@@ -20,19 +20,16 @@ pub(super) fn read(set: &mut PatternSet, text: &str, letters: &Letters) -> Resul
     }
     let layout = layout::detect(&sample, separator, letters)?;
     let table = Table { layout, separator, letters };
-    let is_list = table.layout.sequence == 0 && table.layout.width == 1 && table.layout.header.is_none();
-    let mut rows = Rows::new(lines, separator, letters);
-    let (mut row, mut scratch) = (Row::default(), Vec::new());
-    while rows.read(&mut row) {
-        if row.line < table.layout.first_line {
-            continue;
-        }
-        table.add_row(set, &row, &mut scratch).map_err(|error| error.at_line(row.line))?;
-        if is_list {
-            add_plain_lines(set, &mut rows.lines, letters)?;
-        }
+    while lines.clone().next().is_some_and(|(number, _)| number < table.layout.first_line) {
+        lines.next();
     }
-    Ok(())
+    // A quoted cell can hold a line end, so such a table cannot be cut at one.
+    let can_cut = memchr::memchr(b'"', lines.rest().as_bytes()).is_none();
+    let read_piece = |part: &mut PatternSet, piece: &str| table.add_rows(part, Lines::new(piece)).is_ok();
+    match can_cut && pieces::read(set, lines.rest(), "\n", read_piece) {
+        true => Ok(()),
+        false => table.add_rows(set, lines),
+    }
 }
 
 /// Takes lines for as long as they need no splitting or cleaning, which in a list of k-mers is all of them.
@@ -96,6 +93,19 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
+    fn add_rows(&self, set: &mut PatternSet, lines: Lines) -> Result<()> {
+        let is_list = self.layout.sequence == 0 && self.layout.width == 1 && self.layout.header.is_none();
+        let mut rows = Rows::new(lines, self.separator, self.letters);
+        let (mut row, mut scratch) = (Row::default(), Vec::new());
+        while rows.read(&mut row) {
+            self.add_row(set, &row, &mut scratch).map_err(|error| error.at_line(row.line))?;
+            if is_list {
+                add_plain_lines(set, &mut rows.lines, self.letters)?;
+            }
+        }
+        Ok(())
+    }
+
     fn add_row(&self, set: &mut PatternSet, row: &Row, scratch: &mut Vec<u8>) -> Result<()> {
         let Layout { sequence, name, ref header, .. } = self.layout;
         if header.as_ref().is_some_and(|header| header.cells().eq(row.cells())) {

@@ -153,6 +153,26 @@ fn protein_columns_are_chosen_on_evidence() {
 }
 
 #[test]
+fn large_files_keep_their_order_and_line_numbers() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let patterns: Vec<String> =
+        (0..500).map(|_| (0..20).map(|_| ['A', 'C', 'G', 'T'][random.usize(..4)]).collect()).collect();
+    for (row, shown, bad_line) in [(">n@\n$\n", "n@=$", 1001), ("$\r\n", "$=$", 501), ("n@,$\n", "n@=$", 501)]
+    {
+        let fill = |form: &str| -> Vec<String> {
+            let one =
+                |(i, letters): (usize, &String)| form.replace('@', &i.to_string()).replace('$', letters);
+            patterns.iter().enumerate().map(one).collect()
+        };
+        let (text, mut set) = (fill(row).concat(), PatternSet::default());
+        set.push(b"first", b"A");
+        let result = read_file(&mut set, text.as_bytes(), Dna, false);
+        assert_eq!(describe(&set, result), format!("first=A {}", fill(shown).join(" ")));
+        assert!(read(text + "ACXT\n", Dna).starts_with(&format!("error: line {bad_line}: 'X'")));
+    }
+}
+
+#[test]
 fn encodings() {
     let text = "né\t5’-ACG\u{a0}T-3’\r\n";
     for mark in ["\u{feff}", ""] {
