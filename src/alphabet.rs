@@ -1,6 +1,7 @@
 //! The three alphabets, and which text letters each pattern letter stands for.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 /// How the letters of patterns and text are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,11 +69,15 @@ pub(crate) fn base_set(letter: u8) -> u8 {
 /// The letter on the other strand, in the same case. Letters without a partner stay as they are.
 #[inline]
 pub(crate) fn complement(letter: u8) -> u8 {
-    match letter {
-        b'U' => b'A',
-        b'u' => b'a',
-        _ => needletail::sequence::complement(letter),
-    }
+    // A table, because a `match` on random bases is mispredicted most of the time.
+    static COMPLEMENTS: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|letter| match letter as u8 {
+            b'U' => b'A',
+            b'u' => b'a',
+            letter => needletail::sequence::complement(letter),
+        })
+    });
+    COMPLEMENTS[usize::from(letter)]
 }
 
 impl Alphabet {

@@ -57,8 +57,11 @@ impl Error {
         Self::new(ErrorKind::Device, problem)
     }
 
-    /// A failed write to `destination`.
+    /// A failed write to `destination`. A writer that knows its own name has already worded it.
     pub(crate) fn output(destination: impl Display, cause: &io::Error) -> Self {
+        if let Some(worded) = cause.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
+            return worded.clone();
+        }
         let kind = match cause.kind() {
             io::ErrorKind::BrokenPipe => ErrorKind::OutputClosed,
             _ => ErrorKind::Output,

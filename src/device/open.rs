@@ -21,7 +21,8 @@ pub(crate) struct Device {
     pub(super) context: Context,
     /// By source text. A cell for each lets different programs build at once, and equal ones once.
     programs: Mutex<HashMap<String, Arc<OnceLock<Result<Program>>>>>,
-    pub(super) idle_queues: Mutex<Vec<CommandQueue>>,
+    /// Untimed, then timed.
+    pub(super) idle_queues: [Mutex<Vec<CommandQueue>>; 2],
     pub(super) idle_buffers: Shelf<Allocation>,
     pub(super) idle_pinned: Shelf<Mapping>,
 }
@@ -35,7 +36,7 @@ impl Device {
             info,
             context: Context::from_device(&info.handle).map_err(status::failed("opening it"))?,
             programs: Mutex::default(),
-            idle_queues: Mutex::default(),
+            idle_queues: Default::default(),
             idle_buffers: Shelf::default(),
             idle_pinned: Shelf::default(),
         };

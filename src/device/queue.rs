@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ptr;
+use std::time::Duration;
 
 use bytemuck::Pod;
-use opencl3::command_queue::CommandQueue;
-use opencl3::event::Event;
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::event::{CL_COMMAND_READ_BUFFER, CL_COMMAND_WRITE_BUFFER, Event};
 use opencl3::program::Program;
 use opencl3::types::{CL_NON_BLOCKING, cl_event};
 
@@ -52,21 +53,35 @@ pub(crate) enum Arg<'a> {
 pub(crate) struct Queue<'d> {
     device: &'d Device,
     raw: ManuallyDrop<CommandQueue>,
+    timed: bool,
+}
+
+/// How long the device spent on a batch's commands. All zero unless the queue is timed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Timings {
+    pub upload: Duration,
+    pub kernel: Duration,
+    pub download: Duration,
 }
 
 impl Device {
     /// A queue that nobody else is using.
     pub fn queue(&self) -> Result<Queue<'_>> {
-        let idle = self.idle_queues.lock().pop();
+        self.queue_with_timing(false)
+    }
+
+    /// The same, but if `timed` its batches measure their commands, which slows them a little.
+    pub fn queue_with_timing(&self, timed: bool) -> Result<Queue<'_>> {
+        let idle = self.idle_queues[usize::from(timed)].lock().pop();
+        let properties = if timed { CL_QUEUE_PROFILING_ENABLE } else { 0 };
         let raw = match idle {
             Some(raw) => raw,
             // Its replacement needs OpenCL 2.0.
             #[allow(deprecated)]
-            None => {
-                CommandQueue::create_default(&self.context, 0).map_err(status::failed("creating a queue"))?
-            }
+            None => CommandQueue::create_default(&self.context, properties)
+                .map_err(status::failed("creating a queue"))?,
         };
-        Ok(Queue { device: self, raw: ManuallyDrop::new(raw) })
+        Ok(Queue { device: self, raw: ManuallyDrop::new(raw), timed })
     }
 }
 
@@ -75,10 +90,19 @@ impl Queue<'_> {
     ///
     /// The wait happens on every path out, which is what lets the commands borrow host memory.
     pub fn run<'host, T>(&self, enqueue: impl FnOnce(&mut Batch<'_, 'host>) -> Result<T>) -> Result<T> {
+        self.run_timed(enqueue).map(|(value, _)| value)
+    }
+
+    /// [`Queue::run`], with the time that the device took.
+    pub fn run_timed<'host, T>(
+        &self,
+        enqueue: impl FnOnce(&mut Batch<'_, 'host>) -> Result<T>,
+    ) -> Result<(T, Timings)> {
         let mut batch = Batch { queue: &self.raw, events: Vec::new(), host: PhantomData };
         let value = enqueue(&mut batch)?;
-        batch.wait()?;
-        Ok(value)
+        let events = batch.wait()?;
+        let timings = if self.timed { measure(&events) } else { Ok(Timings::default()) };
+        Ok((value, timings.map_err(status::failed("reading the device's timers"))?))
     }
 
     pub(super) fn raw(&self) -> &CommandQueue {
@@ -89,7 +113,9 @@ impl Queue<'_> {
 impl Drop for Queue<'_> {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
-        self.device.idle_queues.lock().push(unsafe { ManuallyDrop::take(&mut self.raw) });
+        self.device.idle_queues[usize::from(self.timed)]
+            .lock()
+            .push(unsafe { ManuallyDrop::take(&mut self.raw) });
     }
 }
 
@@ -154,14 +180,13 @@ impl<'host> Batch<'_, 'host> {
     }
 
     /// Waits on the events and not the queue, because only they report a command that failed late.
-    fn wait(&mut self) -> Result<()> {
+    fn wait(&mut self) -> Result<Vec<Event>> {
         let events: Vec<cl_event> = self.events.iter().map(Event::get).collect();
         if !events.is_empty() {
             opencl3::event::wait_for_events(&events)
                 .map_err(|code| status::failed("work on the device")(code.into()))?;
         }
-        self.events.clear();
-        Ok(())
+        Ok(std::mem::take(&mut self.events))
     }
 }
 
@@ -172,4 +197,19 @@ impl Drop for Batch<'_, '_> {
             let _ = self.queue.finish();
         }
     }
+}
+
+fn measure(events: &[Event]) -> opencl3::Result<Timings> {
+    let mut timings = Timings::default();
+    for event in events {
+        let total = match event.command_type()?.0 {
+            CL_COMMAND_WRITE_BUFFER => &mut timings.upload,
+            CL_COMMAND_READ_BUFFER => &mut timings.download,
+            _ => &mut timings.kernel,
+        };
+        *total += Duration::from_nanos(
+            event.profiling_command_end()?.saturating_sub(event.profiling_command_start()?),
+        );
+    }
+    Ok(timings)
 }

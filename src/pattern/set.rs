@@ -1,5 +1,8 @@
 //! A list of named patterns, as the user wrote them.
 
+use rayon::iter::repeat_n;
+use rayon::prelude::*;
+
 /// The longest pattern, in letters.
 pub(crate) const MAX_PATTERN_LETTERS: usize = 100_000;
 /// The most patterns in one search.
@@ -13,7 +16,7 @@ pub(crate) struct PatternSet {
     entries: Vec<Entry>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Entry {
     start: usize,
     name_len: u32,
@@ -32,12 +35,39 @@ impl PatternSet {
         self.text.extend_from_slice(name);
     }
 
+    /// Adds other sets in order. Fresh pages cost more than the copy, so all threads touch them.
+    pub fn append(&mut self, parts: Vec<Self>) {
+        let (mut start, first) = (self.text.len(), self.len());
+        self.text.par_extend(repeat_n(0, parts.iter().map(|part| part.text.len()).sum()));
+        self.entries.par_extend(repeat_n(Entry::default(), parts.iter().map(Self::len).sum()));
+        let (mut text, mut entries) = (&mut self.text[start..], &mut self.entries[first..]);
+        let mut places = Vec::new();
+        for part in &parts {
+            let (own_text, own_entries);
+            (own_text, text) = text.split_at_mut(part.text.len());
+            (own_entries, entries) = entries.split_at_mut(part.len());
+            places.push((start, own_text, own_entries));
+            start += part.text.len();
+        }
+        places.into_par_iter().zip(parts).for_each(|((start, text, entries), part)| {
+            text.copy_from_slice(&part.text);
+            for (place, entry) in entries.iter_mut().zip(part.entries) {
+                *place = Entry { start: start + entry.start, ..entry };
+            }
+        });
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }
 
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
+    }
+
+    /// Whether any pattern or name holds this byte.
+    pub fn holds(&self, byte: u8) -> bool {
+        memchr::memchr(byte, &self.text).is_some()
     }
 
     #[inline]
