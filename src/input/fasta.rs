@@ -1,0 +1,100 @@
+//! A FASTA parser that can stop and resume at any byte, and holds nothing but a name.
+
+use super::header::{extend_name, take_line};
+use crate::chunk::Chunk;
+use crate::error::{Error, Result};
+use crate::simd::{is_letter, strip_line_ends};
+
+/// How far into a block a line end is looked for.
+const SYNC_REACH: usize = 4096;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Sequence,
+    Name,
+    /// The rest of a header, or a `;` comment.
+    Ignored,
+}
+
+#[derive(Default)]
+pub(super) struct FastaParser {
+    state: State,
+    name: Vec<u8>,
+    pub in_record: bool,
+    /// Where the latest header starts, if this parser has seen one.
+    pub record_offset: Option<u64>,
+    /// Line ends seen.
+    pub lines: u64,
+}
+
+impl FastaParser {
+    /// A parser for the middle of a file, and where in a block that starts with `bytes` to start it:
+    /// after the first line end. With none in sight, the block is surely inside one long sequence line.
+    pub fn guess(bytes: &[u8]) -> (Self, usize) {
+        let sync = memchr::memchr(b'\n', &bytes[..bytes.len().min(SYNC_REACH)]).map_or(0, |end| end + 1);
+        (Self { in_record: true, ..Self::default() }, sync)
+    }
+
+    /// Whether it is in the state that [`FastaParser::guess`] assumes.
+    pub fn is_as_guessed(&self) -> bool {
+        self.state == State::Sequence && self.in_record
+    }
+
+    pub fn feed(&mut self, mut bytes: &[u8], offset: u64, chunk: &mut Chunk) -> Result<()> {
+        let end = offset + bytes.len() as u64;
+        while !bytes.is_empty() {
+            if self.state != State::Sequence {
+                let (part, ended) = take_line(&mut bytes);
+                if self.state == State::Name && (extend_name(&mut self.name, part)? || ended) {
+                    self.begin_record(chunk);
+                }
+                if ended {
+                    self.lines += 1;
+                    self.state = State::Sequence;
+                }
+                continue;
+            }
+            if self.in_record {
+                let stripped = strip_line_ends(bytes, chunk.text.spare(bytes.len()));
+                chunk.text.grow(stripped.written);
+                self.lines += stripped.lines;
+                bytes = &bytes[stripped.read..];
+            }
+            match bytes.split_off_first() {
+                // Also in mid-line, where `cat` puts it after a file that lacks its last line end.
+                Some(b'>') => {
+                    (self.state, self.in_record) = (State::Name, false);
+                    self.record_offset = Some(end - bytes.len() as u64 - 1);
+                    self.name.clear();
+                }
+                Some(b';') => self.state = State::Ignored,
+                Some(b'\n') => self.lines += 1,
+                // White space, DOS's end-of-file mark, and the bytes of a BOM or a no-break space.
+                None | Some(b' ' | b'\t' | b'\r' | 0x0B | 0x0C | 0x1A | 0xEF | 0xBB | 0xBF | 0xC2 | 0xA0) => {
+                }
+                Some(&byte) if is_letter(byte) => {
+                    return Err(Error::input("a FASTA file must start with a '>' header"));
+                }
+                Some(byte) => {
+                    return Err(Error::input(format_args!(
+                        "byte 0x{byte:02X} is not a sequence letter; is the file damaged?"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The input has ended, perhaps inside a last header.
+    pub fn finish(&mut self, chunk: &mut Chunk) {
+        if self.state == State::Name {
+            self.begin_record(chunk);
+        }
+    }
+
+    fn begin_record(&mut self, chunk: &mut Chunk) {
+        chunk.begin_record(&self.name, self.record_offset.unwrap_or(0));
+        (self.state, self.in_record) = (State::Ignored, true);
+    }
+}

@@ -1,0 +1,119 @@
+//! Telling an input's format and alphabet from its first bytes.
+
+use super::recode::{FromCr, FromUtf16};
+use super::source::{Peek, Source};
+use crate::alphabet::Alphabet;
+
+/// The sequence letters that decide between DNA and protein.
+const SAMPLE_LETTERS: usize = 2048;
+/// Enough of them when a pipe stalls and its hits should not wait.
+const FEWEST_LETTERS: usize = 4;
+/// How far to look for them.
+const MAX_HEAD: usize = 4 << 20;
+const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// How an input is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InputFormat {
+    /// Records that start with `>`.
+    Fasta,
+    /// Reads with qualities.
+    Fastq,
+    /// One stream of bytes.
+    Raw,
+}
+
+/// An input that is ready to parse.
+pub(crate) struct Sniffed {
+    pub source: Source,
+    pub format: InputFormat,
+    /// None if it has no letters to tell by.
+    pub alphabet: Option<Alphabet>,
+}
+
+pub(crate) fn sniff(mut source: Source, forced: Option<InputFormat>) -> Sniffed {
+    if forced == Some(InputFormat::Raw) {
+        return Sniffed { source, format: InputFormat::Raw, alphabet: Some(Alphabet::Bytes) };
+    }
+    let mut last_peek = Peek::More;
+    loop {
+        let head = source.head();
+        let is_all = last_peek == Peek::End || head.len() >= MAX_HEAD;
+        let (encoding, bom_len) = encoding_rs::Encoding::for_bom(head).unwrap_or((encoding_rs::UTF_8, 0));
+        let wide = encoding != encoding_rs::UTF_8;
+        let narrowed = wide.then(|| encoding.decode_without_bom_handling(&head[bom_len..head.len() & !1]).0);
+        let text = narrowed.as_ref().map_or(&head[bom_len..], |text| text.as_bytes());
+
+        let could_be_bom =
+            head.len() < 3 && [UTF8_BOM, b"\xff\xfe", b"\xfe\xff"].iter().any(|bom| bom.starts_with(head));
+        let format = forced.or_else(|| format_of(text, is_all)).filter(|_| is_all || !could_be_bom);
+        if format == Some(InputFormat::Raw) || format.is_none() && is_all {
+            let alphabet = (!text.trim_ascii().is_empty()).then_some(Alphabet::Bytes);
+            return Sniffed { source, format: InputFormat::Raw, alphabet };
+        }
+        if let Some(format) = format {
+            let sample = sample(text, format);
+            if is_all
+                || sample.len() >= if last_peek == Peek::Stalled { FEWEST_LETTERS } else { SAMPLE_LETTERS }
+            {
+                let cr_only = !text.contains(&b'\n')
+                    && text.split_last().is_some_and(|(_, before)| before.contains(&b'\r'));
+                let cancel = source.cancel.clone();
+                if wide {
+                    source = Source::of_reader(FromUtf16::new(source, encoding), &cancel);
+                } else {
+                    source.skip(bom_len);
+                }
+                if cr_only {
+                    source = Source::of_reader(FromCr(source), &cancel);
+                }
+                return Sniffed {
+                    source,
+                    format,
+                    alphabet: (!sample.is_empty()).then(|| Alphabet::of_sequence(&sample)),
+                };
+            }
+        }
+        last_peek = source.peek();
+    }
+}
+
+/// The lines that are not blank, trimmed.
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+}
+
+fn is_sequence(line: &[u8]) -> bool {
+    line.iter().all(|byte| byte.is_ascii_alphabetic() || b".-*".contains(byte))
+}
+
+/// None if more text is needed to tell.
+fn format_of(text: &[u8], is_all: bool) -> Option<InputFormat> {
+    let mut lines = lines(text);
+    let first = lines.next()?;
+    Some(match first[0] {
+        b'>' => InputFormat::Fasta,
+        b';' if lines.find(|line| line[0] != b';')?[0] == b'>' => InputFormat::Fasta,
+        // SAM files and batch scripts start with @ too.
+        b'@' => match lines.next() {
+            Some(second) if second[0] == b'+' || is_sequence(second) => InputFormat::Fastq,
+            Some(second) if second[0] != b'@' && lines.next().is_some_and(|third| third[0] == b'+') => {
+                InputFormat::Fastq
+            }
+            Some(_) => InputFormat::Raw,
+            None => return is_all.then_some(InputFormat::Fastq),
+        },
+        _ => InputFormat::Raw,
+    })
+}
+
+/// The first sequence letters.
+fn sample(text: &[u8], format: InputFormat) -> Vec<u8> {
+    let mut after_header = false;
+    let sequence_lines = lines(text).filter(|line| match format {
+        InputFormat::Fastq => std::mem::replace(&mut after_header, line[0] == b'@') && is_sequence(line),
+        _ => !b">;".contains(&line[0]),
+    });
+    sequence_lines.flatten().copied().filter(u8::is_ascii_alphabetic).take(SAMPLE_LETTERS).collect()
+}
