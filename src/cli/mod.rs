@@ -1,11 +1,14 @@
 //! The command line: a file for each subcommand, and the exit status.
 
+mod common;
 mod devices;
+mod patterns;
+mod scan;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wuscan::ErrorKind;
 
 /// Find many patterns at once in genomes, reads and raw bytes, on GPU and CPU.
@@ -18,6 +21,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Scan(scan::Args),
     Devices(devices::Args),
 }
 
@@ -31,7 +35,11 @@ enum Status {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let (_, matches) = matches.subcommand().expect("a subcommand is required");
+    let outcome = match cli.command {
+        Command::Scan(args) => scan::run(&args, matches),
         Command::Devices(args) => devices::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {

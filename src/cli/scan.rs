@@ -1,0 +1,75 @@
+//! `wuscan scan`.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{ArgMatches, ValueEnum};
+use wuscan::OutputFormat;
+
+use super::Status;
+use super::common::{InputArgs, Output, ResourceArgs, input};
+use super::patterns::{MatchArgs, PatternArgs};
+
+/// Find where patterns occur
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  wuscan scan -p GAATTC genome.fa
+  wuscan scan -f primers.tsv -m 2 --format bed genomes/
+  wuscan scan -f guides.fa -m 4 --pam NGG -o sites.tsv genome.fa.gz
+  zcat app.log.gz | wuscan scan -i -f words.txt --format count")]
+pub struct Args {
+    #[command(flatten)]
+    patterns: PatternArgs,
+    #[command(flatten)]
+    matching: MatchArgs,
+    #[command(flatten)]
+    inputs: InputArgs,
+
+    /// How hits are written
+    #[arg(long, default_value = "tsv", help_heading = "Output")]
+    format: FormatName,
+
+    /// Write to this file, which appears only when it is complete
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    output: Option<PathBuf>,
+
+    /// Print nothing; exit 0 at the first hit, or 1 if there is none
+    #[arg(short, long, conflicts_with = "output", help_heading = "Output")]
+    quiet: bool,
+
+    #[command(flatten)]
+    resources: ResourceArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    /// seqkit locate's columns, then distance and file
+    Tsv,
+    /// BED6
+    Bed,
+    /// One object a line
+    Json,
+    /// Hits for each file and pattern
+    Count,
+}
+
+pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
+    let paths = args.inputs.all_paths()?;
+    let search =
+        args.patterns.search(matches, args.matching.options(), &args.inputs, &paths, &args.resources)?;
+    let inputs = paths.iter().map(|path| input(path));
+    if args.quiet {
+        return Ok(args.resources.conclude(&search.for_each(inputs, |_| ControlFlow::Break(()))?, true));
+    }
+    let format = match args.format {
+        FormatName::Tsv => OutputFormat::Tsv,
+        FormatName::Bed => OutputFormat::Bed,
+        FormatName::Json => OutputFormat::Json,
+        FormatName::Count => OutputFormat::Count,
+    };
+    let mut output = Output::create(args.output.as_deref(), paths.iter().chain(&args.patterns.pattern_file))?;
+    let summary = search.scan(inputs, format, &mut output)?;
+    output.commit()?;
+    Ok(args.resources.conclude(&summary, false))
+}

@@ -1,0 +1,51 @@
+//! The engines, behind one trait, and what turns their raw findings into ordered hits.
+//!
+//! A [`Matcher`] holds the immutable tables for a set of needles. [`Engines`] is shared by a job's
+//! threads and decides who searches what. Each thread drives them through its own [`Scanner`].
+
+mod aho_corasick;
+mod alignments;
+mod cpu;
+mod dispatch;
+mod matcher;
+mod opencl;
+mod payoff;
+mod resources;
+mod scanner;
+
+use std::ops::Range;
+
+pub(crate) use dispatch::Engines;
+pub(crate) use matcher::Matcher;
+pub use resources::{EngineChoice, Resources};
+pub(crate) use scanner::Scanner;
+
+use crate::error::Result;
+use crate::hit::Hit;
+
+/// One stretch of a text to search.
+struct Request<'t> {
+    /// The whole text, as it was loaded.
+    text: &'t [u8],
+    /// The starts wanted. With edits these are only rough, and may lie outside the text.
+    starts: Range<isize>,
+    /// The most hits that may be returned.
+    limit: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fit {
+    Complete,
+    /// There are more hits than the limit, and those returned mean nothing.
+    TooMany,
+}
+
+/// Finds needles in a text. It knows nothing of records.
+trait Engine {
+    /// Takes in the text that the searches up to the next call are about.
+    fn load(&mut self, matcher: &Matcher, text: &[u8]) -> Result<()>;
+
+    /// Adds the hits to `hits`, in any order, and perhaps more than once if errors are allowed.
+    /// With edits they are the possible ends, with no start and a lower bound for a distance.
+    fn search(&mut self, matcher: &Matcher, request: &Request, hits: &mut Vec<Hit>) -> Result<Fit>;
+}

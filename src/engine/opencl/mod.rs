@@ -1,0 +1,163 @@
+//! The OpenCL engine.
+//!
+//! Each worker thread has a lane on each device: a queue, pinned buffers and device buffers of its
+//! own. A lane does one upload, the kernels and one download, and then waits. It is the lanes side by
+//! side that overlap reading, upload, kernel and download.
+
+mod resident;
+mod staging;
+
+use std::sync::Arc;
+
+pub(super) use self::resident::Resident;
+use self::resident::{MAX_GROUP_SIZE, TILES_PER_ITEM, Variant};
+use self::staging::Staging;
+use super::{Engine, Fit, Matcher, Request};
+use crate::device::{Arg, Device, Kernel, Queue};
+use crate::error::Result;
+use crate::hit::Hit;
+use crate::planes::{Planes, plane_words};
+use crate::stats::{Meters, Stage};
+
+/// The kernels load whole words, and so read a little past the last byte.
+const BYTE_PADDING: usize = 64;
+/// Hits that come back with the count. Any more take a second download.
+const FEWEST_FETCHED: usize = 255;
+
+pub(super) struct Lane {
+    device: &'static Device,
+    queue: Queue<'static>,
+    meters: Arc<Meters>,
+    /// `wu_manber` and `direct`, for each variant met so far.
+    kernels: Vec<(Variant, [Kernel; 2])>,
+    text: Option<Staging>,
+    /// The bytes of `text` that the device does not have yet.
+    unsent: usize,
+    /// A header and then hits.
+    hits: Option<Staging>,
+    /// Where the device's running count of hits stands, unless the header needs clearing.
+    counted: Option<u32>,
+    /// How many hits the last search had, which is the best guess at the next.
+    last_found: usize,
+}
+
+impl Lane {
+    pub fn new(device: &'static Device, meters: Arc<Meters>, timed: bool) -> Result<Self> {
+        let queue = device.queue_with_timing(timed)?;
+        Ok(Self {
+            device,
+            queue,
+            meters,
+            kernels: Vec::new(),
+            text: None,
+            unsent: 0,
+            hits: None,
+            counted: None,
+            last_found: 0,
+        })
+    }
+
+    fn kernel_slot(&mut self, variant: Variant) -> Result<usize> {
+        if let Some(slot) = self.kernels.iter().position(|known| known.0 == variant) {
+            return Ok(slot);
+        }
+        let source = variant.source();
+        self.kernels.push((
+            variant,
+            [self.device.kernel(&source, "wu_manber")?, self.device.kernel(&source, "direct")?],
+        ));
+        Ok(self.kernels.len() - 1)
+    }
+
+    /// Runs the kernels with room for `capacity` hits, and returns how many there were if they fitted.
+    fn launch(&mut self, matcher: &Matcher, request: &Request, capacity: usize) -> Result<Option<usize>> {
+        let (database, resident) = (matcher.database(), matcher.resident(self.device)?);
+        let slot = self.kernel_slot(resident.variant)?;
+        let [wu_manber, direct] = &mut self.kernels[slot].1;
+        let text = self.text.as_ref().expect("the text is loaded first");
+        let (hits, fresh) = Staging::reserve(&mut self.hits, self.device, (1 + capacity) * size_of::<Hit>())?;
+        let counted = self.counted.take().filter(|_| !fresh);
+        let fetched = (self.last_found + self.last_found / 8).max(FEWEST_FETCHED).min(capacity);
+
+        let (letters, starts) = (request.text.len(), &request.starts);
+        let number = |value: usize| Arg::U32(value as u32);
+        let search_args = || {
+            let mut args = vec![Arg::Buffer(&text.device), number(2 * plane_words(letters)), number(letters)];
+            args.extend(
+                [starts.start as usize, starts.end as usize, matcher.needles.query.errors()].map(number),
+            );
+            args.extend(resident.needles.iter().map(Arg::Buffer));
+            args.push(number(database.edits.as_ref().map_or(0, |edits| edits.symbols)));
+            args.extend([Arg::Buffer(&hits.device), Arg::U32(counted.unwrap_or(0)), number(capacity)]);
+            args
+        };
+        let group_size = |kernel: &Kernel| 1usize << kernel.max_work_group.clamp(1, MAX_GROUP_SIZE).ilog2();
+        let results: &mut [Hit] = hits.host.as_mut_slice();
+        let ((), timings) = self.queue.run_timed(|batch| {
+            batch.write(&text.device, 0, &text.host.as_slice::<u8>()[..self.unsent])?;
+            if counted.is_none() {
+                batch.write(&hits.device, 0, &[0u32; 4])?;
+            }
+            for (group, tables) in database.groups.iter().zip(&resident.groups) {
+                let (windows, size) = (group.windows(starts, letters), group_size(wu_manber));
+                let mut args = search_args();
+                args.extend(tables.iter().map(Arg::Buffer).chain([windows.start, windows.end].map(number)));
+                batch.launch(
+                    wu_manber,
+                    &args,
+                    [windows.len().div_ceil(size * TILES_PER_ITEM * group.stride)],
+                    [size],
+                )?;
+            }
+            let (needles, size) = (database.direct.len(), group_size(direct));
+            let mut args = search_args();
+            args.extend([Arg::Buffer(&resident.direct), number(needles)]);
+            let groups = [starts.len().div_ceil(size * resident.variant.direct_starts()), needles.min(64)];
+            batch.launch(direct, &args, groups, [size, 1])?;
+            batch.read(&hits.device, 0, &mut results[..1 + fetched])
+        })?;
+        self.unsent = 0;
+
+        let [count, overflowed, ..]: [u32; 4] = bytemuck::cast(results[0]);
+        let found = (overflowed == 0).then(|| count.wrapping_sub(counted.unwrap_or(0)) as usize);
+        let rest = &mut results[1 + fetched..1 + found.unwrap_or(0).max(fetched)];
+        let ((), more) =
+            self.queue.run_timed(|batch| batch.read(&hits.device, (1 + fetched) * size_of::<Hit>(), rest))?;
+        self.counted = found.map(|_| count);
+        self.meters.add(Stage::Upload, timings.upload);
+        self.meters.add(Stage::Kernel, timings.kernel);
+        self.meters.add(Stage::Download, timings.download + more.download);
+        Ok(found)
+    }
+}
+
+impl Engine for Lane {
+    fn load(&mut self, matcher: &Matcher, text: &[u8]) -> Result<()> {
+        let packed = matcher.resident(self.device)?.variant.packed;
+        self.unsent = if packed { 3 * 8 * plane_words(text.len()) } else { text.len() + BYTE_PADDING };
+        let (staging, _) = Staging::reserve(&mut self.text, self.device, self.unsent)?;
+        match packed {
+            true => Planes::pack(text, matcher.needles.query.ignore_case, staging.host.as_mut_slice()),
+            false => staging.host.as_mut_slice()[..text.len()].copy_from_slice(text),
+        }
+        Ok(())
+    }
+
+    fn search(&mut self, matcher: &Matcher, request: &Request, hits: &mut Vec<Hit>) -> Result<Fit> {
+        // Pinning memory is slow, so the hit buffer starts small and grows only for a search that needs it.
+        let room = self.hits.as_ref().map_or(0, |hits| hits.device.capacity() / size_of::<Hit>() - 1);
+        let mut capacity = room.max(request.starts.len() / 512).max(4095).min(request.limit);
+        loop {
+            if let Some(found) = self.launch(matcher, request, capacity)? {
+                let results = self.hits.as_ref().expect("just used").host.as_slice();
+                hits.extend_from_slice(&results[1..1 + found]);
+                self.last_found = found;
+                return Ok(Fit::Complete);
+            }
+            if capacity == request.limit {
+                return Ok(Fit::TooMany);
+            }
+            capacity = (capacity * 8).min(request.limit);
+        }
+    }
+}

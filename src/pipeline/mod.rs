@@ -1,0 +1,18 @@
+//! Threads, queues, order and back-pressure; and the jobs that run on them.
+//!
+//! Worker threads each carry a block all the way: read, parse, search, format. What they make is put
+//! back in input order and crosses one bounded channel to the caller's thread, which writes it.
+
+mod compiler;
+mod job;
+mod order;
+mod outbox;
+mod scan;
+mod scheduler;
+mod search;
+mod session;
+
+pub use compiler::Patterns;
+pub use scan::Match;
+pub use search::{Options, Search};
+pub use session::Summary;

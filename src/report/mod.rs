@@ -1,0 +1,11 @@
+//! Output: the row formats, and files that appear only when complete.
+
+mod counts;
+pub(crate) mod escape;
+mod output_file;
+mod rows;
+
+pub(crate) use counts::Counts;
+pub use output_file::OutputFile;
+pub use rows::OutputFormat;
+pub(crate) use rows::{Place, RowWriter, matched_letters};

@@ -1,0 +1,94 @@
+//! A destination for results that never shows a partial file.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+
+/// A file that appears under its name only on [`OutputFile::commit`]. Until then, and if it is
+/// dropped instead, an older file of that name is untouched.
+///
+/// Devices and pipes, such as `/dev/null`, are written directly.
+#[derive(Debug)]
+pub struct OutputFile {
+    path: PathBuf,
+    target: Target,
+}
+
+#[derive(Debug)]
+enum Target {
+    Direct(File),
+    Staged { file: NamedTempFile, destination: PathBuf },
+}
+
+impl OutputFile {
+    /// Starts the file.
+    ///
+    /// # Errors
+    /// If it cannot be written there.
+    pub fn create(path: impl Into<PathBuf>) -> Result<Self> {
+        let path = path.into();
+        let target = Self::open(&path).map_err(|cause| Error::output(path.display(), &cause))?;
+        Ok(Self { path, target })
+    }
+
+    fn open(path: &Path) -> io::Result<Target> {
+        let existing = fs::metadata(path).ok();
+        let is_descriptor =
+            ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|folder| path.starts_with(folder));
+        if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return File::options().append(true).open(path).map(Target::Direct);
+        }
+        if existing.is_some() {
+            // Renaming over a file would get round its being read-only.
+            File::options().write(true).open(path)?;
+        }
+        // Through a link, it is the file that is replaced and not the link.
+        let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder =
+            destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+        let file = tempfile::Builder::new().prefix(".wuscan-").suffix(".partial").make_in(folder, create)?;
+        if let Some(metadata) = existing {
+            file.as_file().set_permissions(metadata.permissions())?;
+        }
+        Ok(Target::Staged { file, destination })
+    }
+
+    /// Gives the file its name.
+    ///
+    /// # Errors
+    /// If it cannot be renamed into place.
+    pub fn commit(self) -> Result<()> {
+        match self.target {
+            Target::Direct(_) => Ok(()),
+            Target::Staged { file, destination } => file
+                .persist(destination)
+                .map(drop)
+                .map_err(|failure| Error::output(self.path.display(), &failure.error)),
+        }
+    }
+
+    fn file(&self) -> &File {
+        match &self.target {
+            Target::Direct(file) => file,
+            Target::Staged { file, .. } => file.as_file(),
+        }
+    }
+}
+
+/// Its errors name the file.
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file()
+            .write(bytes)
+            .map_err(|cause| io::Error::new(cause.kind(), Error::output(self.path.display(), &cause)))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
