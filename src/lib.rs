@@ -55,6 +55,6 @@ pub use engine::{EngineChoice, Resources};
 pub use error::{Error, ErrorKind, Result};
 pub use input::{Input, InputFormat};
 pub use pattern::Tolerance;
-pub use pipeline::{Match, Options, Patterns, Search, Summary};
+pub use pipeline::{Keep, Match, Options, Patterns, Search, Summary};
 pub use report::{OutputFile, OutputFormat};
 pub use stats::Stats;

@@ -54,13 +54,16 @@ static inline uint2 block_at(const Search *s, int position)
     return (uint2)(plane_at(s, 0, position), plane_at(s, 1, position));
 }
 
-// A bit for each of 32 letters that is a base whose word in `by_code` has that bit too.
+// For each of 32 letters, its bit in the word of `by_code` that its code picks.
+static inline uint accepted(uint4 by_code, uint2 code)
+{
+    return bitselect(bitselect(by_code.x, by_code.y, code.x), bitselect(by_code.z, by_code.w, code.x), code.y);
+}
+
+// The same for the text at `position`, where a letter that is no base is never accepted.
 static inline uint accepted_at(const Search *s, uint4 by_code, int position)
 {
-    const uint2 code = block_at(s, position);
-    const uint accepted =
-        bitselect(bitselect(by_code.x, by_code.y, code.x), bitselect(by_code.z, by_code.w, code.x), code.y);
-    return accepted & ~plane_at(s, 2, position);
+    return accepted(by_code, block_at(s, position)) & ~plane_at(s, 2, position);
 }
 
 #else

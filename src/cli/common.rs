@@ -184,6 +184,14 @@ impl Output {
         Ok(Self::File(OutputFile::create(path)?))
     }
 
+    /// Compresses a file whose name says so.
+    pub fn compressed(self, resources: &ResourceArgs) -> Result<Self> {
+        match self {
+            Self::File(file) => Ok(Self::File(file.compressed_as_named(resources.resources().threads)?)),
+            stdout => Ok(stdout),
+        }
+    }
+
     pub fn commit(self) -> Result<()> {
         match self {
             Self::Stdout(_) => Ok(()),
@@ -205,5 +213,18 @@ impl Write for Output {
             Self::Stdout(stdout) => stdout.flush(),
             Self::File(file) => file.flush(),
         }
+    }
+}
+
+/// The output under `-q`. The first result ends the run with 0, as a closed pipe does.
+pub(super) struct ClosedPipe;
+
+impl Write for ClosedPipe {
+    fn write(&mut self, _: &[u8]) -> std::io::Result<usize> {
+        Err(std::io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
     }
 }

@@ -2,7 +2,9 @@
 
 mod common;
 mod devices;
+mod filter;
 mod patterns;
+mod profile;
 mod scan;
 
 use std::io::Write;
@@ -22,6 +24,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Scan(scan::Args),
+    Filter(filter::Args),
+    Profile(profile::Args),
     Devices(devices::Args),
 }
 
@@ -40,6 +44,8 @@ pub fn main() -> ExitCode {
     let (_, matches) = matches.subcommand().expect("a subcommand is required");
     let outcome = match cli.command {
         Command::Scan(args) => scan::run(&args, matches),
+        Command::Filter(args) => filter::run(&args, matches),
+        Command::Profile(args) => profile::run(&args, matches),
         Command::Devices(args) => devices::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {

@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, default_value = "tsv", help_heading = "Output")]
     format: FormatName,
 
-    /// Write to this file, which appears only when it is complete
+    /// Write to this file, which appears only when it is complete; .gz or .zst compresses
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
@@ -68,7 +68,8 @@ pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
         FormatName::Json => OutputFormat::Json,
         FormatName::Count => OutputFormat::Count,
     };
-    let mut output = Output::create(args.output.as_deref(), paths.iter().chain(&args.patterns.pattern_file))?;
+    let mut output = Output::create(args.output.as_deref(), paths.iter().chain(&args.patterns.pattern_file))?
+        .compressed(&args.resources)?;
     let summary = search.scan(inputs, format, &mut output)?;
     output.commit()?;
     Ok(args.resources.conclude(&summary, false))

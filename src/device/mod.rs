@@ -17,4 +17,4 @@ pub use discover::{DeviceInfo, DeviceKind, devices};
 pub(crate) use discover::{default_devices, numbered_devices};
 pub(crate) use memory::{Buffer, Pinned};
 pub(crate) use open::Device;
-pub(crate) use queue::{Arg, Kernel, Queue};
+pub(crate) use queue::{Arg, Kernel, Queue, Timings};

@@ -24,8 +24,6 @@ pub(super) struct Automaton {
 impl Automaton {
     pub fn new(needles: &Needles) -> Result<Self> {
         let query = &needles.query;
-        let refuse =
-            |why: &str| Error::options(format_args!("the aho-corasick engine {why}; use --engine auto"));
         if query.errors() > 0 {
             return Err(refuse("finds exact matches only"));
         }
@@ -96,4 +94,12 @@ impl Engine for AhoCorasickEngine {
         }));
         Ok(if hits.len() > request.limit { Fit::TooMany } else { Fit::Complete })
     }
+
+    fn profile(&mut self, _: &Matcher, _: &[u8], _: usize, _: &mut [u32]) -> Result<()> {
+        Err(refuse("cannot make a profile"))
+    }
+}
+
+fn refuse(why: &str) -> Error {
+    Error::options(format_args!("the aho-corasick engine {why}; use --engine auto"))
 }

@@ -6,6 +6,7 @@
 mod aho_corasick;
 mod alignments;
 mod cpu;
+mod crew;
 mod dispatch;
 mod matcher;
 mod opencl;
@@ -45,7 +46,10 @@ trait Engine {
     /// Takes in the text that the searches up to the next call are about.
     fn load(&mut self, matcher: &Matcher, text: &[u8]) -> Result<()>;
 
-    /// Adds the hits to `hits`, in any order, and perhaps more than once if errors are allowed.
+    /// Adds the hits to `hits`, in any order, and some perhaps more than once.
     /// With edits they are the possible ends, with no start and a lower bound for a distance.
     fn search(&mut self, matcher: &Matcher, request: &Request, hits: &mut Vec<Hit>) -> Result<Fit>;
+
+    /// Adds to each of `counts` the first needle's matching letters at that start, from `first` on.
+    fn profile(&mut self, matcher: &Matcher, text: &[u8], first: usize, counts: &mut [u32]) -> Result<()>;
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, Result};
+use crate::parallel::threads_or_cores;
 
 const MAX_THREADS: usize = 1024;
 /// Positions in a chunk are 32-bit and signed, and its overlap needs room too.
@@ -59,7 +60,6 @@ impl Resources {
         if self.chunk_size > MAX_CHUNK_SIZE {
             return Err(Error::options("a chunk can be at most 1 GiB"));
         }
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        Ok(Self { threads: if self.threads == 0 { cores() } else { self.threads }, ..self.clone() })
+        Ok(Self { threads: threads_or_cores(self.threads), ..self.clone() })
     }
 }

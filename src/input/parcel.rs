@@ -17,7 +17,7 @@ pub(crate) struct Parcel {
     pub block: Block,
     pub chunk: Chunk,
     /// After stitching: whether the chunk's first segment goes on from the chunk before.
-    pub continues: bool,
+    pub(super) continues: bool,
     /// After stitching: if the input ends with this chunk, how.
     pub end: Option<Result<()>>,
     /// After a fault: where the record that it spoils starts in the input.
@@ -33,6 +33,11 @@ pub(crate) struct Parcel {
 }
 
 impl Parcel {
+    /// After stitching: how many of the chunk's segments begin a record. They are the last ones.
+    pub fn new_records(&self) -> usize {
+        self.chunk.segments.len() - usize::from(self.continues)
+    }
+
     /// Reads the block and parses what can be parsed without the blocks before it. `room` is for the
     /// overlap. With `keep_bytes`, `block.bytes` holds the whole block afterwards.
     pub fn parse(&mut self, format: InputFormat, room: usize, keep_bytes: bool, meters: &Meters) {

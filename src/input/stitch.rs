@@ -73,13 +73,12 @@ impl Stitcher {
         let start = parcel.chunk.prepend(&self.front, parcel.room);
         self.settle_end(parcel, parsed);
 
+        // Raw input's one record is open from the start.
+        parcel.continues = open.is_some() && parcel.block.offset > 0;
+        meters.records.add(parcel.new_records() as u64);
         let chunk = &mut parcel.chunk;
-        parcel.continues = open.is_some();
         meters.bytes.add(parcel.len);
         meters.letters.add((chunk.text.len() - start - repeated) as u64);
-        meters
-            .records
-            .add((chunk.segments.len() - usize::from(parcel.continues && parcel.block.offset > 0)) as u64);
         chunk.owned = start + open.as_ref().map_or(0, |open| open.owned_before)..chunk.text.len();
 
         let last_is_open =

@@ -102,7 +102,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    pub fn needles(&self, alphabet: Alphabet) -> Result<Needles> {
+    fn needles(&self, alphabet: Alphabet) -> Result<Needles> {
         let options = self.options;
         let query = Query {
             ignore_case: options.ignore_case.unwrap_or(alphabet != Alphabet::Bytes),
@@ -131,10 +131,7 @@ impl<'a> Compiler<'a> {
 
 /// Calls `compile` with the alphabet. If there is none to go by, as for an empty input, the first
 /// one that suits the patterns will do.
-pub(super) fn in_alphabet<T>(
-    alphabet: Option<Alphabet>,
-    compile: impl Fn(Alphabet) -> Result<T>,
-) -> Result<T> {
+fn in_alphabet<T>(alphabet: Option<Alphabet>, compile: impl Fn(Alphabet) -> Result<T>) -> Result<T> {
     match (alphabet, compile(alphabet.unwrap_or(Alphabet::Dna))) {
         (None, Err(error)) if error.kind() == ErrorKind::Pattern => {
             compile(Alphabet::Protein).or_else(|_| compile(Alphabet::Bytes)).map_err(|_| error)

@@ -30,6 +30,7 @@ pub(super) struct OpenInput<Plan> {
     pub name: Vec<u8>,
     /// Its name in messages.
     pub label: String,
+    pub format: InputFormat,
     pub plan: Plan,
 }
 

@@ -4,15 +4,20 @@
 //! back in input order and crosses one bounded channel to the caller's thread, which writes it.
 
 mod compiler;
+mod filter;
 mod job;
 mod order;
 mod outbox;
+mod profile;
+mod records;
 mod scan;
 mod scheduler;
 mod search;
 mod session;
+mod spool;
 
 pub use compiler::Patterns;
+pub use filter::Keep;
 pub use scan::Match;
 pub use search::{Options, Search};
 pub use session::Summary;

@@ -31,7 +31,6 @@ const CHANNEL_LEN: usize = 32;
 struct Stream<Plan> {
     number: usize,
     input: Arc<OpenInput<Plan>>,
-    format: InputFormat,
     overlap: usize,
     cancel: Cancel,
     /// Blocks taken and not yet finished with.
@@ -258,7 +257,6 @@ impl<J: Job> Scheduler<'_, J> {
         };
         let stream = Arc::new(Stream {
             number,
-            format: sniffed.format,
             overlap: overlap.ahead + overlap.behind,
             cancel,
             in_flight: AtomicUsize::new(0),
@@ -267,7 +265,7 @@ impl<J: Job> Scheduler<'_, J> {
                 next: 1,
                 early: BTreeMap::new(),
             }),
-            input: Arc::new(OpenInput { name, label, plan }),
+            input: Arc::new(OpenInput { name, label, format: sniffed.format, plan }),
         });
         self.order.push((number, 0), Event::Begin(Arc::clone(&stream.input)), 0)?;
         self.order.close((number, 0), false)?;
@@ -296,7 +294,7 @@ impl<J: Job> Scheduler<'_, J> {
 
     /// Parses a block, and stitches all that were waiting for it. Returns the first of those.
     fn parse(&self, Block { stream, number, mut parcel }: Block<J::Plan>) -> Option<Block<J::Plan>> {
-        parcel.parse(stream.format, stream.overlap, J::KEEPS_BYTES, &self.engines.meters);
+        parcel.parse(stream.input.format, stream.overlap, J::KEEPS_BYTES, &self.engines.meters);
         let mut stitched = Vec::new();
         let mut seam = stream.seam.lock();
         seam.early.insert(number, parcel);

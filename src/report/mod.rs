@@ -1,9 +1,11 @@
 //! Output: the row formats, and files that appear only when complete.
 
+mod compressor;
 mod counts;
 pub(crate) mod escape;
 mod output_file;
 mod rows;
+pub(crate) mod track;
 
 pub(crate) use counts::Counts;
 pub use output_file::OutputFile;

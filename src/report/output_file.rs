@@ -1,11 +1,12 @@
 //! A destination for results that never shows a partial file.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::compressor::Compressor;
 use crate::error::{Error, Result};
 
 /// A file that appears under its name only on [`OutputFile::commit`]. Until then, and if it is
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 pub struct OutputFile {
     path: PathBuf,
     target: Target,
+    compressor: Option<Compressor>,
 }
 
 #[derive(Debug)]
@@ -32,7 +34,17 @@ impl OutputFile {
     pub fn create(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         let target = Self::open(&path).map_err(|cause| Error::output(path.display(), &cause))?;
-        Ok(Self { path, target })
+        Ok(Self { path, target, compressor: None })
+    }
+
+    /// Compresses what is written from now on if the name ends in `.gz` (as BGZF), `.bgz`, `.zst`,
+    /// `.bz2` or `.xz`, on this many threads or, for 0, on all cores.
+    ///
+    /// # Errors
+    /// If the threads cannot be started.
+    pub fn compressed_as_named(mut self, threads: usize) -> Result<Self> {
+        self.compressor = Compressor::for_name(&self.path, threads)?;
+        Ok(self)
     }
 
     fn open(path: &Path) -> io::Result<Target> {
@@ -61,8 +73,13 @@ impl OutputFile {
     /// Gives the file its name.
     ///
     /// # Errors
-    /// If it cannot be renamed into place.
+    /// If its last bytes cannot be written, or it cannot be renamed into place.
     pub fn commit(self) -> Result<()> {
+        if let Some(compressor) = self.compressor {
+            compressor
+                .finish(self.target.file())
+                .map_err(|cause| Error::output(self.path.display(), &cause))?;
+        }
         match self.target {
             Target::Direct(_) => Ok(()),
             Target::Staged { file, destination } => file
@@ -72,10 +89,16 @@ impl OutputFile {
         }
     }
 
+    fn named(&self, cause: &io::Error) -> io::Error {
+        io::Error::new(cause.kind(), Error::output(self.path.display(), cause))
+    }
+}
+
+impl Target {
     fn file(&self) -> &File {
-        match &self.target {
-            Target::Direct(file) => file,
-            Target::Staged { file, .. } => file.as_file(),
+        match self {
+            Self::Direct(file) => file,
+            Self::Staged { file, .. } => file.as_file(),
         }
     }
 }
@@ -83,12 +106,26 @@ impl OutputFile {
 /// Its errors name the file.
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file()
-            .write(bytes)
-            .map_err(|cause| io::Error::new(cause.kind(), Error::output(self.path.display(), &cause)))
+        let written = match &mut self.compressor {
+            Some(compressor) => compressor.write(bytes, self.target.file()),
+            None => self.target.file().write(bytes),
+        };
+        written.map_err(|cause| self.named(&cause))
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// It fails if the file is compressed, or is a pipe.
+impl Seek for OutputFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let moved = if self.compressor.is_some() {
+            Err(io::ErrorKind::NotSeekable.into())
+        } else {
+            self.target.file().seek(to)
+        };
+        moved.map_err(|cause| self.named(&cause))
     }
 }

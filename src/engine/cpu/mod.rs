@@ -1,6 +1,7 @@
 //! The CPU engine.
 
 mod myers;
+mod profile;
 mod sweep;
 mod tiles;
 mod verify;
@@ -43,6 +44,11 @@ impl Engine for CpuEngine {
             search(Verifier { text, database, request, errors, hits }, tiles, sweep);
         }
         Ok(if hits.len() > request.limit { Fit::TooMany } else { Fit::Complete })
+    }
+
+    fn profile(&mut self, matcher: &Matcher, text: &[u8], first: usize, counts: &mut [u32]) -> Result<()> {
+        profile::add_matches(&matcher.needles, &text[first..], counts);
+        Ok(())
     }
 }
 

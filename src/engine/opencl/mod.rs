@@ -4,6 +4,7 @@
 //! own. A lane does one upload, the kernels and one download, and then waits. It is the lanes side by
 //! side that overlap reading, upload, kernel and download.
 
+mod profile;
 mod resident;
 mod staging;
 
@@ -13,7 +14,7 @@ pub(super) use self::resident::Resident;
 use self::resident::{MAX_GROUP_SIZE, TILES_PER_ITEM, Variant};
 use self::staging::Staging;
 use super::{Engine, Fit, Matcher, Request};
-use crate::device::{Arg, Device, Kernel, Queue};
+use crate::device::{Arg, Device, Kernel, Queue, Timings};
 use crate::error::Result;
 use crate::hit::Hit;
 use crate::planes::{Planes, plane_words};
@@ -28,13 +29,16 @@ pub(super) struct Lane {
     device: &'static Device,
     queue: Queue<'static>,
     meters: Arc<Meters>,
-    /// `wu_manber` and `direct`, for each variant met so far.
-    kernels: Vec<(Variant, [Kernel; 2])>,
+    timed: bool,
+    /// `wu_manber`, `direct` and `profile`, for each variant met so far.
+    kernels: Vec<(Variant, [Kernel; 3])>,
     text: Option<Staging>,
     /// The bytes of `text` that the device does not have yet.
     unsent: usize,
     /// A header and then hits.
     hits: Option<Staging>,
+    /// A profile's counts.
+    counts: Option<Staging>,
     /// Where the device's running count of hits stands, unless the header needs clearing.
     counted: Option<u32>,
     /// How many hits the last search had, which is the best guess at the next.
@@ -48,10 +52,12 @@ impl Lane {
             device,
             queue,
             meters,
+            timed,
             kernels: Vec::new(),
             text: None,
             unsent: 0,
             hits: None,
+            counts: None,
             counted: None,
             last_found: 0,
         })
@@ -62,18 +68,25 @@ impl Lane {
             return Ok(slot);
         }
         let source = variant.source();
-        self.kernels.push((
-            variant,
-            [self.device.kernel(&source, "wu_manber")?, self.device.kernel(&source, "direct")?],
-        ));
+        let [wu_manber, direct, profile] =
+            ["wu_manber", "direct", "profile"].map(|name| self.device.kernel(&source, name));
+        self.kernels.push((variant, [wu_manber?, direct?, profile?]));
         Ok(self.kernels.len() - 1)
+    }
+
+    fn record(&self, timings: Timings) {
+        if self.timed {
+            self.meters.add(Stage::Upload, timings.upload);
+            self.meters.add(Stage::Kernel, timings.kernel);
+            self.meters.add(Stage::Download, timings.download);
+        }
     }
 
     /// Runs the kernels with room for `capacity` hits, and returns how many there were if they fitted.
     fn launch(&mut self, matcher: &Matcher, request: &Request, capacity: usize) -> Result<Option<usize>> {
         let (database, resident) = (matcher.database(), matcher.resident(self.device)?);
         let slot = self.kernel_slot(resident.variant)?;
-        let [wu_manber, direct] = &mut self.kernels[slot].1;
+        let [wu_manber, direct, _] = &mut self.kernels[slot].1;
         let text = self.text.as_ref().expect("the text is loaded first");
         let (hits, fresh) = Staging::reserve(&mut self.hits, self.device, (1 + capacity) * size_of::<Hit>())?;
         let counted = self.counted.take().filter(|_| !fresh);
@@ -91,7 +104,6 @@ impl Lane {
             args.extend([Arg::Buffer(&hits.device), Arg::U32(counted.unwrap_or(0)), number(capacity)]);
             args
         };
-        let group_size = |kernel: &Kernel| 1usize << kernel.max_work_group.clamp(1, MAX_GROUP_SIZE).ilog2();
         let results: &mut [Hit] = hits.host.as_mut_slice();
         let ((), timings) = self.queue.run_timed(|batch| {
             batch.write(&text.device, 0, &text.host.as_slice::<u8>()[..self.unsent])?;
@@ -124,9 +136,8 @@ impl Lane {
         let ((), more) =
             self.queue.run_timed(|batch| batch.read(&hits.device, (1 + fetched) * size_of::<Hit>(), rest))?;
         self.counted = found.map(|_| count);
-        self.meters.add(Stage::Upload, timings.upload);
-        self.meters.add(Stage::Kernel, timings.kernel);
-        self.meters.add(Stage::Download, timings.download + more.download);
+        self.record(timings);
+        self.record(more);
         Ok(found)
     }
 }
@@ -160,4 +171,13 @@ impl Engine for Lane {
             capacity = (capacity * 8).min(request.limit);
         }
     }
+
+    fn profile(&mut self, matcher: &Matcher, text: &[u8], first: usize, counts: &mut [u32]) -> Result<()> {
+        self.add_matches(matcher, text.len(), first, counts)
+    }
+}
+
+/// The largest power of two that the kernel allows, up to what it was written for.
+fn group_size(kernel: &Kernel) -> usize {
+    1 << kernel.max_work_group.clamp(1, MAX_GROUP_SIZE).ilog2()
 }

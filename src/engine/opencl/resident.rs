@@ -50,6 +50,7 @@ impl Variant {
             + include_str!("../../../kernels/scan/text.cl")
             + include_str!("../../../kernels/scan/verify.cl")
             + include_str!("../../../kernels/scan/wu_manber.cl")
+            + include_str!("../../../kernels/scan/profile.cl")
     }
 }
 
