@@ -1,5 +1,6 @@
 """Runs a command under a time limit, and measures it."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -62,6 +63,9 @@ def execute(
     """With `output` None, standard output is read for stats as standard error is."""
     words = [str(word) for word in command]
     expired = threading.Event()
+    # A child starts from this process's peak memory, so bring that down to the present size.
+    with contextlib.suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
     with tempfile.TemporaryFile() as log, (output or Path(os.devnull)).open("wb") as sink:
         started = time.perf_counter()
         process = subprocess.Popen(words, stdin=stdin, stdout=sink if output else log, stderr=log)

@@ -61,7 +61,8 @@ class Workloads:
         return self.generated("reads", 1e9)
 
     def ecoli(self) -> Text:
-        return Text(self._unpacked("ecoli.fa", [self.real.ecoli]), "dna")
+        whole = Text(self._unpacked("ecoli.fa", [self.real.ecoli]), "dna")
+        return self.prefix(whole, whole.size)
 
     def bacteria(self, size: float) -> Text:
         return self._repeated(self._unpacked("bacteria.fa", self.real.genomes), size, "dna")
