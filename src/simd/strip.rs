@@ -72,7 +72,10 @@ fn avx2(input: &[u8], out: &mut [u8]) -> (Stripped, bool) {
     // SAFETY (both closures): every access ends within 128 bytes of `read`, `written` is never past
     // `read`, and `out` is as long as `input`.
     let load = |at: usize| unsafe {
-        [_mm256_loadu_si256(input.as_ptr().add(at).cast()), _mm256_loadu_si256(input.as_ptr().add(at + 32).cast())]
+        [
+            _mm256_loadu_si256(input.as_ptr().add(at).cast()),
+            _mm256_loadu_si256(input.as_ptr().add(at + 32).cast()),
+        ]
     };
     let out = out.as_mut_ptr();
     let store = |at: usize, [low, high]: [__m256i; 2]| unsafe {
