@@ -25,7 +25,7 @@ def parse_arguments() -> argparse.Namespace:
         epilog=f"groups: {', '.join(GROUPS)}",
     )
     add = parser.add_argument
-    add("--only", default="", metavar="ID,...", help="groups, or beginnings of row ids")
+    add("--only", default="", metavar="ID,...", help="groups, row ids or their beginnings")
     add("--skip", default="", metavar="ID,...", help="the same, to leave out")
     add("--list", action="store_true", help="print the row ids")
     add("--scale", type=float, default=1.0, help="size of the workloads; 0.002 is a dry run")
@@ -65,7 +65,9 @@ def select(only: str, skip: str) -> list[Case]:
     def matching(names: str) -> list[Case]:
         found: list[Case] = []
         for name in filter(None, names.split(",")):
-            cases = [case for case in CASES if case.id.startswith(f"{name}/" if name in GROUPS else name)]
+            start = f"{name}/" if name in GROUPS else name
+            exact = [case for case in CASES if case.id == name]
+            cases = exact or [case for case in CASES if case.id.startswith(start)]
             if not cases:
                 raise BenchError(f"no row begins with '{name}'; see --list")
             found += [case for case in cases if case not in found]
