@@ -35,7 +35,7 @@ typedef struct {
       symbol_of, edit_masks, symbols, hits, counted_before, capacity }
 
 // Thirty-two bits from two aligned word loads.
-static inline uint funnel(TABLE(uint) words, uint shift)
+static inline uint funnel(__global const uint *words, uint shift)
 {
     return (uint)(upsample(words[1], words[0]) >> shift);
 }
@@ -75,7 +75,7 @@ static inline uint2 block_at(const Search *s, int position)
     return (uint2)(funnel(words, shift), funnel(words + 1, shift));
 }
 
-static inline uint byte_at(TABLE(uint) words, uint position)
+static inline uint byte_at(__global const uint *words, uint position)
 {
     return words[position / 4] >> position % 4 * 8 & 0xFF;
 }

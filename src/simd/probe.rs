@@ -180,9 +180,22 @@ impl Probe {
             )
         };
         let hash = |low, high| bytemuck::cast(_mm256_add_epi32(product(low, 0), product(high, 1)));
-        // SAFETY (both branches): `steps` keeps `reach` bytes from each step's start inside both halves.
-        if step <= 32 {
+        // SAFETY (every branch): `steps` keeps `reach` bytes from each step's start inside both halves.
+        if step == 1 {
+            let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+            for (slot, at) in slots {
+                let half = |bytes: &[u8]| {
+                    let word =
+                        unsafe { bytes.as_ptr().add(at).cast::<u64>().read_unaligned() } >> (first_bit % 8);
+                    let above =
+                        _mm256_sllv_epi32(splat((word >> 32) as u32), _mm256_sub_epi32(splat(32), lanes));
+                    _mm256_or_si256(_mm256_srlv_epi32(splat(word as u32), lanes), above)
+                };
+                *slot = hash(half(source.halves[0]), half(source.halves[1]));
+            }
+        } else if step <= 32 {
             // Four lanes fit in each 16-byte load. A shifted lane keeps 25 good bits.
+            assert!(source.letter_bits == 8 || self.hash.masks[0] < 1 << 25);
             let upper = lane_bit(4) / 8;
             let byte = |lane: usize| (lane_bit(lane) / 8 - if lane < 4 { 0 } else { upper }) as u32;
             let picks: __m256i = bytemuck::cast(std::array::from_fn::<u32, 8, _>(|lane| {

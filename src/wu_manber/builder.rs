@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::cost::{Method, filter_bits};
-use super::group::{BucketIndex, FirstLevel, Group, Prefix, ShiftIndex, Target};
+use super::group::{BucketIndex, Filter, FirstLevel, Group, Prefix, ShiftIndex, Target};
 use super::keys::{Key, Layout, Speller};
 use super::plan::{GroupPlan, Search};
 use super::seeds::{Seed, settle};
@@ -34,7 +34,7 @@ pub(super) fn build_group(
     let layout = speller.layout;
     let (block, stride) = match search {
         Search::Everywhere(Method::Blocks { block, stride }) => (block, stride),
-        _ => (window.min(layout.max_block()), 1),
+        _ => (window.min(layout.max_block(1)), 1),
     };
     let first_level = match search {
         Search::BesidePam(gate) => FirstLevel::Gate(gate),
@@ -42,7 +42,11 @@ pub(super) fn build_group(
         Search::Everywhere(Method::Blocks { .. }) => FirstLevel::Blocks,
     };
     let blocks = if matches!(first_level, FirstLevel::Gate(_)) { 0 } else { key_count * stride };
-    let (probe, shift_index) = block_indexes(layout, block, blocks);
+    let (block_filter, exact) = filter(layout, block, blocks)?;
+    let shift_index = shift_index(block, blocks, exact);
+    // Twice as sparse, because in a long repeat one false positive comes back again and again.
+    let (window_filter, _) =
+        filter(layout, window.min(layout.max_block(1)), if stride > 1 { 2 * key_count } else { 0 })?;
     let bucket_index = bucket_index(layout, window, key_count);
     let slots = |shift: u32| 1usize << (32 - shift);
     let offsets = seeds.iter().map(|seed| seed.start as usize);
@@ -51,8 +55,8 @@ pub(super) fn build_group(
         block,
         stride,
         first_level,
-        probe,
-        filter: Table::zeroed(slots(probe.word_shift))?,
+        blocks: block_filter,
+        windows: window_filter,
         shift: Table::zeroed(if stride > 1 { slots(shift_index.shift) } else { 0 })?,
         shift_index,
         buckets: Table::zeroed(slots(bucket_index.shift) + 1)?,
@@ -62,7 +66,7 @@ pub(super) fn build_group(
         offsets: [offsets.clone().min().unwrap_or(0), offsets.max().unwrap_or(0)],
     };
     if blocks > 0 {
-        keys.fill_filter_and_shift(&mut group);
+        keys.fill_filters_and_shift(&mut group);
     }
     keys.fill_buckets(&mut group)?;
     Ok(group)
@@ -82,17 +86,27 @@ fn block_hash(layout: Layout, letters: usize, bits: u32) -> (BlockHash, bool) {
     (BlockHash { masks, multipliers }, exact)
 }
 
-fn block_indexes(layout: Layout, block: usize, blocks: usize) -> (Probe, ShiftIndex) {
+/// An empty filter for this many blocks of this length, and whether its hash is exact.
+fn filter(layout: Layout, block: usize, blocks: usize) -> Result<(Filter, bool)> {
     let (hash, exact) = block_hash(layout, block, filter_bits(blocks));
-    let bits = if exact { (2 * block as u32).max(6) } else { filter_bits(blocks) };
+    let bits = if exact { exact_bits(block) } else { filter_bits(blocks) };
     let first_bit = 32 - bits;
     let second_bit = if exact { first_bit } else { first_bit.saturating_sub(5) };
-    let shift_bits = (blocks * 3).next_power_of_two().ilog2().clamp(12, 30);
-    let shift_index = match exact && bits <= shift_bits + 2 {
-        true => ShiftIndex { multiplier: 1, shift: 32 - bits },
-        false => ShiftIndex { multiplier: MULTIPLIERS[2], shift: 32 - shift_bits },
-    };
-    (Probe { hash, word_shift: first_bit + 5, bit_shifts: [first_bit, second_bit] }, shift_index)
+    let probe = Probe { hash, word_shift: first_bit + 5, bit_shifts: [first_bit, second_bit] };
+    Ok((Filter { probe, words: Table::zeroed(1 << (bits - 5))? }, exact))
+}
+
+/// The index bits of a table with a slot for every packed block, and at least two words of them.
+fn exact_bits(block: usize) -> u32 {
+    (2 * block as u32).max(6)
+}
+
+fn shift_index(block: usize, blocks: usize, exact: bool) -> ShiftIndex {
+    let bits = (blocks * 3).next_power_of_two().ilog2().clamp(12, 30);
+    match exact && exact_bits(block) <= bits + 2 {
+        true => ShiftIndex { multiplier: 1, shift: 32 - exact_bits(block) },
+        false => ShiftIndex { multiplier: MULTIPLIERS[2], shift: 32 - bits },
+    }
 }
 
 fn bucket_index(layout: Layout, window: usize, keys: usize) -> BucketIndex {
@@ -120,22 +134,16 @@ impl Keys<'_> {
     }
 
     /// On all threads, lets `gather` queue updates for each seed, and passes them to `apply` in batches.
-    fn update<T>(
-        &self,
-        gather: impl Fn(&Seed, &[u8], &mut dyn FnMut(T)) + Sync,
-        apply: impl Fn(&[T]) + Sync,
-    ) {
+    fn update<T>(&self, gather: impl Fn(&Seed, &[u8], &mut Vec<T>) + Sync, apply: impl Fn(&[T]) + Sync) {
         let seeds_per_task = (self.seeds.len() / (8 * rayon::current_num_threads())).clamp(1, 4096);
         self.seeds.par_chunks(seeds_per_task).for_each(|seeds| {
             let (mut scratch, mut batch) = (Vec::new(), Vec::with_capacity(BATCH));
             for seed in seeds {
-                gather(seed, self.speller.needles.spell(seed.needle, &mut scratch), &mut |update| {
-                    batch.push(update);
-                    if batch.len() == BATCH {
-                        apply(&batch);
-                        batch.clear();
-                    }
-                });
+                gather(seed, self.speller.needles.spell(seed.needle, &mut scratch), &mut batch);
+                if batch.len() >= BATCH {
+                    batch.chunks(2 * BATCH).for_each(&apply);
+                    batch.clear();
+                }
             }
             apply(&batch);
         });
@@ -153,31 +161,40 @@ impl Keys<'_> {
         NibbleFilter::new(heads, self.window, fold)
     }
 
-    fn fill_filter_and_shift(&self, group: &mut Group) {
-        let (probe, shift_index, stride, last_block) =
-            (group.probe, group.shift_index, group.stride, group.window - group.block);
-        group.shift.par_chunks_mut(1 << 20).for_each(|part| part.fill(stride as u8));
-        let (filter, shifts) = (group.filter.shared::<AtomicU32>(), group.shift.shared::<AtomicU8>());
+    fn fill_filters_and_shift(&self, group: &mut Group) {
+        let Group { blocks, windows, shift, shift_index, stride, window, block, .. } = group;
+        let (stride, last_block) = (*stride, *window - *block);
+        shift.par_chunks_mut(1 << 20).for_each(|part| part.fill(stride as u8));
+        let shifts = shift.shared::<AtomicU8>();
+        let [blocks, windows] =
+            [blocks, windows].map(|filter| (filter.probe, filter.words.shared::<AtomicU32>()));
         self.update(
-            |seed, letters, queue| {
+            |seed, letters, batch| {
                 self.of_seed(seed, letters, |key, _| {
+                    let key = key.blocks(self.speller.layout);
                     for shift in 0..stride {
-                        let hash = probe.hash.of(key.blocks(self.speller.layout).at(last_block - shift));
-                        prefetch(filter, probe.locate(hash).0);
+                        let hash = blocks.0.hash.of(key.at(last_block - shift));
+                        prefetch(blocks.1, blocks.0.locate(hash).0);
                         prefetch(shifts, shift_index.of(hash));
-                        queue((hash, shift as u8));
+                        batch.push((hash, Some(shift as u8)));
+                    }
+                    if stride > 1 {
+                        let hash = windows.0.hash.of(key.at(0));
+                        prefetch(windows.1, windows.0.locate(hash).0);
+                        batch.push((hash, None));
                     }
                 });
             },
             |batch| {
                 for &(hash, shift) in batch {
                     // Looking first keeps threads from fighting over a block that many keys share.
+                    let (probe, words) = if shift.is_some() { &blocks } else { &windows };
                     let (word, bits) = probe.locate(hash);
-                    if filter[word].load(Relaxed) & bits != bits {
-                        filter[word].fetch_or(bits, Relaxed);
+                    if words[word].load(Relaxed) & bits != bits {
+                        words[word].fetch_or(bits, Relaxed);
                     }
-                    if let Some(slot) =
-                        shifts.get(shift_index.of(hash)).filter(|slot| slot.load(Relaxed) > shift)
+                    if let Some((shift, slot)) = shift.zip(shifts.get(shift_index.of(hash)))
+                        && slot.load(Relaxed) > shift
                     {
                         slot.fetch_min(shift, Relaxed);
                     }
@@ -196,7 +213,7 @@ impl Keys<'_> {
             bucket
         };
         self.update(
-            |seed, letters, queue| self.of_seed(seed, letters, |key, _| queue(bucket_of(key, counts))),
+            |seed, letters, batch| self.of_seed(seed, letters, |key, _| batch.push(bucket_of(key, counts))),
             |batch| batch.iter().for_each(|&bucket| _ = counts[bucket].fetch_add(1, Relaxed)),
         );
         let mut total = 0;
@@ -211,18 +228,18 @@ impl Keys<'_> {
         let ends = group.buckets.shared::<AtomicU32>();
         let (prefixes, targets) = (group.prefixes.shared::<AtomicU64>(), group.targets.shared::<AtomicU64>());
         self.update(
-            |seed, letters, queue| {
+            |seed, letters, batch| {
                 let target = Target { needle: seed.needle, offset: seed.start };
                 let beside = self.prefix_beside_window(seed, letters);
                 self.of_seed(seed, letters, |key, spent| {
                     let prefix = beside
                         .map_or_else(|| self.prefix_of_key(key), |prefix| self.with_slack(prefix, spent));
-                    queue((bucket_of(key, ends), prefix, target));
+                    batch.push((bucket_of(key, ends), prefix, target));
                 });
             },
             |batch| {
                 // An atomic waits for earlier stores, so the places are all claimed before any is filled.
-                let mut places = [0; BATCH];
+                let mut places = [0; 2 * BATCH];
                 for (place, &(bucket, ..)) in places.iter_mut().zip(batch) {
                     *place = ends[bucket].fetch_sub(1, Relaxed) as usize - 1;
                     prefetch(prefixes, *place);

@@ -92,7 +92,7 @@ impl Model {
         let blocks = (1..=window)
             .take_while(|&stride| stride == 1 || keys * stride as f64 <= MAX_BLOCKS)
             .map(|stride| {
-                let block = (window - stride + 1).min(self.layout.max_block());
+                let block = (window - stride + 1).min(self.layout.max_block(stride));
                 (Method::Blocks { block, stride }, self.blocks(block, stride, keys))
             });
         let small = self.layout != Layout::Packed && keys <= MAX_NIBBLE_KEYS && NibbleFilter::is_fast();

@@ -21,9 +21,10 @@ pub(crate) struct Group {
     pub block: usize,
     pub stride: usize,
     pub first_level: FirstLevel,
-    pub probe: Probe,
-    /// A Bloom filter of the blocks whose shift is less than the stride.
-    pub filter: Table<u32>,
+    /// The blocks whose shift is less than the stride.
+    pub blocks: Filter,
+    /// The windows, as far as one block can cover them. Empty for a stride of 1.
+    pub windows: Filter,
     /// SHIFT: how far the window may move, by the hash of its last block. Empty for a stride of 1.
     pub shift: Table<u8>,
     pub shift_index: ShiftIndex,
@@ -35,6 +36,12 @@ pub(crate) struct Group {
     pub targets: Table<Target>,
     /// The least and the greatest offset of a window in its needle.
     pub offsets: [usize; 2],
+}
+
+/// A Bloom filter.
+pub(crate) struct Filter {
+    pub probe: Probe,
+    pub words: Table<u32>,
 }
 
 /// What picks the positions worth a closer look.
@@ -110,11 +117,17 @@ impl Group {
     /// The filter, SHIFT, HASH, PREFIX and the targets, as the kernel takes them.
     pub fn tables(&self) -> [&[u8]; 5] {
         use bytemuck::cast_slice as bytes;
-        [bytes(&self.filter), &self.shift, bytes(&self.buckets), bytes(&self.prefixes), bytes(&self.targets)]
+        [
+            bytes(&self.blocks.words),
+            &self.shift,
+            bytes(&self.buckets),
+            bytes(&self.prefixes),
+            bytes(&self.targets),
+        ]
     }
 
     /// The window positions that put a needle's start in `starts`, in a text of `letters`.
-    pub fn windows(&self, starts: &Range<isize>, letters: usize) -> Range<usize> {
+    pub fn window_positions(&self, starts: &Range<isize>, letters: usize) -> Range<usize> {
         let end =
             self.offsets[1].saturating_add_signed(starts.end).min((letters + 1).saturating_sub(self.window));
         self.offsets[0].saturating_add_signed(starts.start).min(end)..end

@@ -9,6 +9,9 @@ use crate::simd::BlockSource;
 /// The longest window, in letters.
 pub(super) const MAX_WINDOW: usize = 32;
 
+/// Puts two bits in the two halves of a word, so that two planes can be built at once.
+pub(super) const SPREAD: [u64; 4] = [0, 1, 1 << 32, 1 << 32 | 1];
+
 /// The form in which the engines read text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -30,9 +33,14 @@ impl Layout {
         }
     }
 
-    /// The longest block: what is left of 32 bits after a shift within a byte, or eight bytes.
-    pub(super) fn max_block(self) -> usize {
-        if self == Self::Packed { 25 } else { 8 }
+    /// The longest block that can be probed at this stride: eight bytes, or a word of each plane, of
+    /// which a longer stride leaves only 25 bits.
+    pub(super) fn max_block(self, stride: usize) -> usize {
+        match (self, stride) {
+            (Self::Packed, 1) => 32,
+            (Self::Packed, _) => 25,
+            (Self::Bytes { .. }, _) => 8,
+        }
     }
 }
 
@@ -121,10 +129,8 @@ impl<'n> Speller<'n> {
         let mut key = Key::default();
         let symbols = window.iter().map(|&letter| self.first_choice(letter));
         if self.layout == Layout::Packed {
-            let push = |[low, high]: [u64; 2], code: u8| {
-                [low * 2 + u64::from(code & 1), high * 2 + u64::from(code >> 1)]
-            };
-            [key.0[0], key.0[2]] = symbols.rev().fold([0, 0], push);
+            let planes = symbols.rev().fold(0, |planes, code| planes * 2 + SPREAD[usize::from(code & 3)]);
+            [key.0[0], key.0[2]] = [planes & 0xFFFF_FFFF, planes >> 32];
         } else {
             bytemuck::cast_slice_mut(&mut key.0)
                 .iter_mut()

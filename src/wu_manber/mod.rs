@@ -16,7 +16,7 @@ mod seeds;
 mod split;
 
 pub(crate) use edit_table::{EDIT_WORDS, EditTable};
-pub(crate) use group::{FirstLevel, Group, Prefix};
+pub(crate) use group::{Filter, FirstLevel, Group, Prefix};
 pub(crate) use keys::Layout;
 pub(crate) use needle_table::{NeedleSpan, NeedleTable};
 
@@ -59,7 +59,7 @@ impl Database {
         })
     }
 
-    /// The memory that the tables take.
+    /// The memory that the tables take on a device.
     pub fn bytes(&self) -> usize {
         let groups = self.groups.iter().flat_map(Group::tables).map(<[u8]>::len).sum::<usize>();
         let edits = self.edits.as_ref().map_or(0, |edits| size_of_val(&*edits.masks));

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::keys::Layout;
+use super::keys::{Layout, SPREAD};
 use crate::alphabet::base_set;
 use crate::error::{Error, Result};
 use crate::pattern::Needles;
@@ -93,9 +93,11 @@ impl NeedleTable {
 }
 
 fn accepted_codes(letters: &[u8]) -> [u32; 4] {
-    letters.iter().rev().fold([0; 4], |words, &letter| {
-        std::array::from_fn(|code| words[code] * 2 + u32::from(base_set(letter) >> code & 1))
-    })
+    let (first, second) = letters.iter().rev().fold((0, 0), |(first, second), &letter| {
+        let set = usize::from(base_set(letter));
+        (first * 2 + SPREAD[set & 3], second * 2 + SPREAD[set >> 2 & 3])
+    });
+    [first as u32, (first >> 32) as u32, second as u32, (second >> 32) as u32]
 }
 
 fn padded(letters: &[u8]) -> u32 {

@@ -60,10 +60,10 @@ fn devices_lists_what_passed_its_self_test() {
 fn only_the_opencl_engine_needs_opencl() {
     let folder = folder();
     let expected = folder.run("scan -p ACG g.fa").ok();
-    let missing = [
-        ("OPENCL_DYLIB_PATH", "/nonexistent/libOpenCL.so", "loader"),
-        ("OCL_ICD_VENDORS", "/nonexistent", "no OpenCL device"),
-    ];
+    // A loader that cannot be opened hides the real one.
+    ["broken/libOpenCL.so", "broken/libOpenCL.so.1"].iter().for_each(|name| folder.write(name, ""));
+    let missing =
+        [("LD_LIBRARY_PATH", "broken", "loader"), ("OCL_ICD_VENDORS", "/nonexistent", "no OpenCL device")];
     for (variable, value, words) in missing {
         let run = |args: &str| {
             Run::of(folder.command(args).env(variable, value).env_remove("OCL_ICD_FILENAMES"), b"")

@@ -90,7 +90,7 @@ fn compressed_output_is_the_same_file_on_any_threads_and_opens_in_the_usual_tool
     let folder = Folder::new();
     folder
         .shell(&format!(
-            "for copy in $(seq 12); do gzip -dc {}; done > r.fq; wuscan filter -v -p GATTAC r.fq > plain",
+            "for copy in $(seq 30); do gzip -dc {}; done > r.fq; wuscan filter -v -p GATTAC r.fq > plain",
             bundled("samples/reads_1.fq.gz")
         ))
         .ok();

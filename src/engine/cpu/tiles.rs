@@ -9,27 +9,29 @@ use std::ops::Range;
 use super::verify::{Text, Verifier};
 use crate::planes::Planes;
 use crate::simd::prefetch;
-use crate::wu_manber::{FirstLevel, Group};
+use crate::wu_manber::{Filter, FirstLevel, Group};
 
 const BATCH_TILES: usize = 2048;
-/// The letters on each side of a window that PREFIX may read.
-const PREFIX_REACH: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Tiles {
+    /// Room for the first-level filter to work in.
+    hashes: Vec<u32>,
     /// Window positions that have passed so far.
     windows: Vec<u32>,
     /// Tiles being walked: the window, the tile's end, and the window's slot in SHIFT.
     walks: Vec<[u32; 3]>,
     /// Candidates: the window, and its bucket's range in PREFIX.
     buckets: Vec<[u32; 3]>,
+    /// Whether the last batch was so repetitive that SHIFT was no use.
+    in_repeat: bool,
 }
 
 impl Tiles {
     #[inline(always)]
     pub fn search<T: Text>(&mut self, group: &Group, verifier: &mut Verifier<T>) {
         let text = verifier.text;
-        let windows = group.windows(&verifier.request.starts, verifier.request.text.len());
+        let windows = group.window_positions(&verifier.request.starts, verifier.request.text.len());
         let batch_len =
             BATCH_TILES * if matches!(group.first_level, FirstLevel::Blocks) { group.stride } else { 4 };
         for start in windows.clone().step_by(batch_len) {
@@ -40,15 +42,7 @@ impl Tiles {
                     self.windows.clear();
                     filter.run(verifier.request.text, batch, &mut self.windows);
                 }
-                _ => {
-                    self.pass_filter(group, text, batch.clone());
-                    if self.windows.len() * 2 * group.stride > batch.len() {
-                        self.drop_barren_repeats(group, text, verifier.request.text);
-                    }
-                    if group.stride > 1 {
-                        self.follow_shifts(group, text, batch.end);
-                    }
-                }
+                _ => self.pass_tiles(group, text, batch),
             }
             self.open_buckets(group, text);
             for &[window, first, end] in &self.buckets {
@@ -82,64 +76,65 @@ impl Tiles {
         }
     }
 
-    /// Leaves the first window of each tile whose block may be in SHIFT.
+    /// Leaves the windows at which SHIFT is zero.
+    ///
+    /// In poly-A or a tandem repeat that nearly matches a pattern, every tile passes the filter and
+    /// then crawls by one. There it is quicker to test every whole window, eight at a time.
     #[inline(always)]
-    fn pass_filter<T: Text>(&mut self, group: &Group, text: T, batch: Range<usize>) {
-        self.windows.resize(batch.len().div_ceil(group.stride), 0);
-        let first_block = batch.start + group.window - group.block;
-        let passed =
-            group.probe.run(&group.filter, text.blocks(), first_block, group.stride, &mut self.windows);
-        self.windows.truncate(passed);
-        self.windows.iter_mut().for_each(|tile| *tile = batch.start as u32 + *tile * group.stride as u32);
+    fn pass_tiles<T: Text>(&mut self, group: &Group, text: T, batch: Range<usize>) {
+        self.pass_filter(&group.blocks, text, &batch, group.window - group.block, group.stride);
+        if group.stride > 1 {
+            let many = batch.len() / group.stride * 2 / 5;
+            self.in_repeat = self.in_repeat && self.windows.len() > many
+                || !self.follow_shifts(group, text, batch.end, many);
+            if self.in_repeat {
+                self.pass_filter(&group.windows, text, &batch, 0, 1);
+            }
+        }
     }
 
-    /// In poly-A or a tandem repeat every tile can pass the filter and shift by one, to no avail. But
-    /// such tiles repeat, so one that came to nothing is remembered and its copies are dropped.
+    /// Leaves every `stride`-th window whose block at `offset` may be in the filter.
     #[inline(always)]
-    fn drop_barren_repeats<T: Text>(&mut self, group: &Group, text: T, bytes: &[u8]) {
-        let blocks = text.blocks();
-        let len = group.stride + group.window + 2 * PREFIX_REACH;
-        let context = |tile: usize| bytes.get(tile.checked_sub(PREFIX_REACH)?..)?.get(..len);
-        let is_barren = |window: usize| {
-            let bucket = group.bucket_index.of(blocks, window);
-            let entries = &group.prefixes[group.buckets[bucket] as usize..group.buckets[bucket + 1] as usize];
-            !entries.iter().any(|&prefix| text.has_prefix(prefix, window))
-        };
-        // A tile, and whether it is barren once that has been worth finding out.
-        let mut seen: [(usize, Option<bool>); 256] = [(0, None); 256];
-        let (mut kept, mut repeats) = (0, 0);
-        for index in 0..self.windows.len() {
-            // A filter that passes most of ordinary text is just a weak filter.
-            if index == 256 && repeats < 16 {
-                return drop(self.windows.drain(kept..index));
-            }
-            let tile = self.windows[index] as usize;
-            let slot =
-                &mut seen[(group.probe.hash.of(blocks.at(tile)).wrapping_mul(0x9E37_79B1) >> 24) as usize];
-            let barren = if context(tile).is_some_and(|letters| Some(letters) == context(slot.0)) {
-                repeats += 1;
-                *slot.1.get_or_insert_with(|| (tile..tile + group.stride).all(is_barren))
-            } else {
-                *slot = (tile, None);
-                false
-            };
-            self.windows[kept] = tile as u32;
-            kept += usize::from(!barren);
-        }
-        self.windows.truncate(kept);
+    fn pass_filter<T: Text>(
+        &mut self,
+        filter: &Filter,
+        text: T,
+        batch: &Range<usize>,
+        offset: usize,
+        stride: usize,
+    ) {
+        let tiles = batch.len().div_ceil(stride);
+        self.hashes.resize(self.hashes.len().max(tiles), 0);
+        let passed = filter.probe.run(
+            &filter.words,
+            text.blocks(),
+            batch.start + offset,
+            stride,
+            &mut self.hashes[..tiles],
+        );
+        self.windows.clear();
+        self.windows
+            .extend(self.hashes[..passed].iter().map(|tile| batch.start as u32 + tile * stride as u32));
     }
 
     /// Moves every tile's window by SHIFT, in rounds, and leaves the windows at which it was zero.
+    /// Gives up, returning false, if more than `many` tiles need more than three rounds.
     #[inline(always)]
-    fn follow_shifts<T: Text>(&mut self, group: &Group, text: T, end: usize) {
+    fn follow_shifts<T: Text>(&mut self, group: &Group, text: T, end: usize, many: usize) -> bool {
         self.walks.clear();
         self.walks
             .extend(self.windows.iter().map(|&tile| [tile, (tile + group.stride as u32).min(end as u32), 0]));
         let (blocks, mut candidates) = (text.blocks(), 0);
-        while !self.walks.is_empty() {
+        for round in 0.. {
+            if self.walks.is_empty() {
+                break;
+            }
+            if round == 3 && self.walks.len() > many {
+                return false;
+            }
             for [window, _, slot] in &mut self.walks {
                 let block = blocks.at(*window as usize + group.window - group.block);
-                *slot = group.shift_index.of(group.probe.hash.of(block)) as u32;
+                *slot = group.shift_index.of(group.blocks.probe.hash.of(block)) as u32;
                 prefetch(&group.shift, *slot as usize);
             }
             self.windows.resize(candidates + self.walks.len(), 0);
@@ -155,6 +150,7 @@ impl Tiles {
             self.walks.truncate(walking);
         }
         self.windows.truncate(candidates);
+        true
     }
 
     /// Leaves the windows whose bucket has entries.

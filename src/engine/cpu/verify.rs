@@ -46,8 +46,11 @@ impl Text for Planes<'_> {
     fn mismatches(&self, table: &NeedleTable, span: &NeedleSpan, start: usize, most: u32) -> u32 {
         let mut count = 0;
         for (word, position) in table.packed(span).iter().zip((start..).step_by(32)) {
-            let matching = select(word.map(u64::from), self.bits(0, position, 0), self.bits(1, position, 0))
-                & !self.bits(2, position, 0);
+            let matching = select(
+                [word[0].into(), word[1].into(), word[2].into(), word[3].into()],
+                self.bits(0, position, 0),
+                self.bits(1, position, 0),
+            ) & !self.bits(2, position, 0);
             // Every letter accepts some base, so the words' union marks the needle's length.
             count += ((word[0] | word[1] | word[2] | word[3]) & !matching as u32).count_ones();
             if count > most {

@@ -111,7 +111,7 @@ impl Lane {
                 batch.write(&hits.device, 0, &[0u32; 4])?;
             }
             for (group, tables) in database.groups.iter().zip(&resident.groups) {
-                let (windows, size) = (group.windows(starts, letters), group_size(wu_manber));
+                let (windows, size) = (group.window_positions(starts, letters), group_size(wu_manber));
                 let mut args = search_args();
                 args.extend(tables.iter().map(Arg::Buffer).chain([windows.start, windows.end].map(number)));
                 batch.launch(

@@ -86,7 +86,11 @@ fn parameters(group: &Group) -> Vec<u32> {
     let hash = |hash: BlockHash| hash.masks.into_iter().chain(hash.multipliers);
     let gate = if let FirstLevel::Gate(gate) = &group.first_level { &gate[..] } else { &[] };
     let mut words = vec![group.window as u32, group.block as u32, group.stride as u32];
-    words.extend(hash(group.probe.hash).chain([group.probe.word_shift]).chain(group.probe.bit_shifts));
+    words.extend(
+        hash(group.blocks.probe.hash)
+            .chain([group.blocks.probe.word_shift])
+            .chain(group.blocks.probe.bit_shifts),
+    );
     words.extend([
         group.shift_index.multiplier,
         group.shift_index.shift,
