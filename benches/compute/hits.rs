@@ -10,14 +10,15 @@ use std::time::Instant;
 use wuscan::Result;
 use wuscan::compute::{Compute, SortAlgorithm, SortOrder};
 
+use super::hit::{Hit, HitSorter};
 use super::{Bench, report};
 
 const ROUNDS: usize = 5;
 
-/// A start in an 8 MiB chunk above a pattern's number, in random order.
-fn keys(len: usize) -> Vec<u64> {
+/// Hits of 10,000 patterns in an 8 MiB chunk, in random order.
+fn hits(len: usize) -> Vec<Hit> {
     let mut rng = fastrand::Rng::with_seed(1);
-    (0..len).map(|_| rng.u64(..8 << 20) << 32 | rng.u64(..10_000)).collect()
+    (0..len).map(|_| Hit { start: rng.u32(..8 << 20), needle: rng.u32(..10_000), ..Hit::default() }).collect()
 }
 
 /// Wall seconds for a chunk, when each of `threads` prepares a closure and then calls it `ROUNDS` times.
@@ -45,14 +46,14 @@ fn concurrently<F: FnMut() -> Result<()>>(
 pub fn run(bench: &Bench) -> Result<()> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     println!("# hits: {threads} threads");
-    for len in [10_000, 100_000, 1_000_000].into_iter().take(bench.size(3, 1)) {
-        let keys = keys(len);
+    for len in [10_000, 100_000, 300_000, 1_000_000].into_iter().take(bench.size(4, 1)) {
+        let hits = &hits(len);
+        let keys: Vec<u64> = hits.iter().map(|hit| u64::from(hit.start) << 32 | u64::from(hit.needle)).collect();
         let on_host = || {
-            let hits: Vec<[u64; 2]> = keys.iter().map(|&key| [key, 0]).collect();
-            let mut copy = hits.clone();
+            let (mut copy, mut sorter) = (hits.clone(), HitSorter::default());
             Ok(move || {
-                copy.copy_from_slice(&hits);
-                copy.sort_unstable_by_key(|hit| hit[0]);
+                copy.copy_from_slice(hits);
+                sorter.sort(&mut copy);
                 black_box(&copy);
                 Ok(())
             })

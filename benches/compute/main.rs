@@ -4,6 +4,10 @@
 //! for each case: its name, its size, seconds, and seconds in a serial CPU loop where there is one.
 //! `against_torch.py` puts PyTorch's times beside them.
 
+// The scanner's own host sort. Its unit tests are compiled here too, but never run.
+#[allow(unused_imports)]
+#[path = "../../src/hit.rs"]
+mod hit;
 mod hits;
 mod serial;
 

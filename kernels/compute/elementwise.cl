@@ -25,7 +25,8 @@ static INDEX strided(INDEX place, global const ulong *layout, int operand) {
 #define GATHER(type, AT, n) (type##4)(AT(n, 0), AT(n, 1), AT(n, 2), AT(n, 3))
 #define AT_PLACE(n, lane) in##n[PLACE(lane)]
 #define AT_STRIDES(n, lane) in##n[strided(PLACE(lane), layout, n)]
-#define WHOLE(n, type) first + 3 < length ? ((global const type##4 *)in##n)[first / 4] : GATHER(type, AT_PLACE, n)
+#define WHOLE(n, type) \
+    first + 3 < length ? ((global const type##4 *)in##n)[first / 4] : GATHER(type, AT_PLACE, n)
 #define SINGLE(n, type) (type##4)(in##n[0])
 #define STRIDED(n, type) GATHER(type, AT_STRIDES, n)
 

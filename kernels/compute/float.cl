@@ -125,8 +125,8 @@ static T FN(log_gap)(T a, T x) {
 static T FN(gamma_weight)(T a, T x) {
     if (a < 15) return exp(a * log(x) - x - lgamma(a + 1));
     const T s = 1 / (a * a);
-    const T stirling = fma(fma(fma(fma(C(1.0) / 1188, s, C(-1.0) / 1680), s, C(1.0) / 1260), s, C(-1.0) / 360), s,
-                           C(1.0) / 12) / a;
+    T stirling = fma(fma(C(1.0) / 1188, s, C(-1.0) / 1680), s, C(1.0) / 1260);
+    stirling = fma(fma(stirling, s, C(-1.0) / 360), s, C(1.0) / 12) / a;
     return exp(-a * FN(log_gap)(a, x) - stirling) * rsqrt(2 * PI * a);
 }
 
@@ -141,8 +141,8 @@ static T FN(incomplete_gamma)(T a, T x, bool upper) {
         const T gap = FN(log_gap)(a, x), eta = copysign(sqrt(2 * gap), x - a), side = upper ? 1 : -1;
         const T decay = exp(-a * gap);
         if (decay == 0) return upper == (x < a);
-        T series = fma(fma(fma(C(-139.0) / 777600, eta, C(1.0) / 2835), eta, C(1.0) / 864), eta, C(-2.0) / 135);
-        series = fma(fma(series, eta, C(1.0) / 12), eta, C(-1.0) / 3);
+        T series = fma(fma(C(-139.0) / 777600, eta, C(1.0) / 2835), eta, C(1.0) / 864);
+        series = fma(fma(fma(series, eta, C(-2.0) / 135), eta, C(1.0) / 12), eta, C(-1.0) / 3);
         series += fma(fma(C(1.0) / 378, eta, C(-1.0) / 288), eta, C(-1.0) / 540) / a;
         return erfc(side * eta * sqrt(a / 2)) / 2 + side * decay * rsqrt(2 * PI * a) * series;
     }

@@ -51,7 +51,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void matmul_tiled(global const T *restrict a, global const T *restrict b, global T *restrict c,
                   uint m, uint k, uint n) {
     // Two of each tile: one is filled while the other is read, which needs one barrier a step.
-    // The tile of a is transposed. Padding spreads its writes over the banks, but doubles have no room for it.
+    // The tile of a is transposed. Padding spreads its writes over the banks, where there is room.
     local T4 a_tile[2][DEPTH][TILE_M / 4 + (sizeof(T) == 4)];
     local T4 b_tile[2][DEPTH][TILE_N / 4];
 

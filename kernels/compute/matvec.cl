@@ -92,7 +92,8 @@ PRODUCT(banded) {
                 entries[i] = ALIGNED ? *(global const T4 *)at : vload4(0, at);
             }
 #pragma unroll
-            for (int i = 0; i < UNROLL + ROWS; i += 4) vstore4(*(global const T4 *)(x + top + j + i), 0, window + i);
+            for (int i = 0; i < UNROLL + ROWS; i += 4)
+                vstore4(*(global const T4 *)(x + top + j + i), 0, window + i);
 #pragma unroll
             for (int i = 0; i < UNROLL; i++) sum = fma(entries[i], vload4(0, window + i), sum);
         }
@@ -101,7 +102,8 @@ PRODUCT(banded) {
     for (; j < end && top + j < x_length; j++)
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
-            if (top + i < rows && top + i + j < x_length) sums[i] = fma(a[j * rows + top + i], x[top + i + j], sums[i]);
+            if (top + i < rows && top + i + j < x_length)
+                sums[i] = fma(a[j * rows + top + i], x[top + i + j], sums[i]);
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
         if (top + i < rows) out[top + i] = sums[i];

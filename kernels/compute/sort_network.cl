@@ -32,15 +32,16 @@ static uint2 comparator(uint number, uint step, uint stride, uint run, uint orig
         }                                                                         \
     } while (0)
 
-kernel void network_begin(global const KEY *keys, global KEY *ranks, global uint *indices, uint length, ulong flip) {
+kernel void network_begin(global const KEY *keys, global KEY *ranks, global uint *indices, uint length,
+                          ulong flip) {
     const uint place = get_global_id(0);
     if (place >= length) return;
     ranks[place] = rank_of(keys[place], (KEY)flip);
     indices[place] = place;
 }
 
-kernel void network_end(global const KEY *keys, global const uint *indices, global KEY *sorted, global long *order,
-                        uint length) {
+kernel void network_end(global const KEY *keys, global const uint *indices, global KEY *sorted,
+                        global long *order, uint length) {
     const uint place = get_global_id(0);
     if (place >= length) return;
     sorted[place] = keys[indices[place]];
@@ -48,7 +49,8 @@ kernel void network_end(global const KEY *keys, global const uint *indices, glob
 }
 
 // One step whose stride is too long for local memory.
-kernel void network_step(global KEY *ranks, global uint *indices, uint length, uint step, uint stride, uint run) {
+kernel void network_step(global KEY *ranks, global uint *indices, uint length, uint step, uint stride,
+                         uint run) {
     const uint2 pair = comparator(get_global_id(0), step, stride, run, 0);
     if (pair.x < pair.y && pair.y < length) EXCHANGE(ranks, indices, pair);
 }

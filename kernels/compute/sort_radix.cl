@@ -48,8 +48,8 @@ INLINED uint2 scan_group(uint value, local uint *words) {
 }
 
 // Fills counts[digit][tile].
-GROUP_KERNEL radix_count(global const KEY *restrict keys, global uint *restrict counts, uint length, ulong flip,
-                         uint shift) {
+GROUP_KERNEL radix_count(global const KEY *restrict keys, global uint *restrict counts, uint length,
+                         ulong flip, uint shift) {
     local uint seen[DIGITS];
     const uint item = get_local_id(0), tile = get_group_id(0), first = tile * TILE + item;
     KEY mine[ITEMS];
@@ -61,7 +61,8 @@ GROUP_KERNEL radix_count(global const KEY *restrict keys, global uint *restrict 
     for (uint i = 0; i < ITEMS; i++)
         if (first + i * GROUP < length) atomic_inc(&seen[digit_of(mine[i], flip, shift)]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint digit = item; digit < DIGITS; digit += GROUP) counts[digit * get_num_groups(0) + tile] = seen[digit];
+    for (uint digit = item; digit < DIGITS; digit += GROUP)
+        counts[digit * get_num_groups(0) + tile] = seen[digit];
 }
 
 // Each work-group replaces one row of `table` by the sums before each entry, and notes the row's total.
@@ -118,7 +119,8 @@ INLINED void order_by_nibble(local uint *slots, local uint *counters, local uint
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEMS; i++) {
-        const uint nibble = mine[i] >> shift, both = counters[SPREAD(nibble % 8 * GROUP + item)] + earlier[i];
+        const uint nibble = mine[i] >> shift;
+        const uint both = counters[SPREAD(nibble % 8 * GROUP + item)] + earlier[i];
         const uint place = nibble & 8 ? both >> 16 : both & 0xFFFF;
         slots[SPREAD(place)] = mine[i];
     }
@@ -147,7 +149,8 @@ GROUP_KERNEL radix_scatter(global const KEY *restrict keys, global KEY *restrict
 #pragma unroll
     for (uint i = 0; i < ITEMS; i++) {
         const uint place = i * GROUP + item;
-        room.slots[SPREAD(place)] = (place < count ? digit_of(mine[i], flip, shift) : DIGITS - 1) << 16 | place;
+        const uint digit = place < count ? digit_of(mine[i], flip, shift) : DIGITS - 1;
+        room.slots[SPREAD(place)] = digit << 16 | place;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     order_by_nibble(room.slots, counters, words, 16);
@@ -159,7 +162,8 @@ GROUP_KERNEL radix_scatter(global const KEY *restrict keys, global KEY *restrict
     for (uint i = 0; i < ITEMS; i++) {
         const uint place = i * GROUP + item;
         slots[i] = room.slots[SPREAD(place)];
-        if (place > 0 && room.slots[SPREAD(place - 1)] >> 16 != slots[i] >> 16) offsets[slots[i] >> 16] -= place;
+        if (place > 0 && room.slots[SPREAD(place - 1)] >> 16 != slots[i] >> 16)
+            offsets[slots[i] >> 16] -= place;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll

@@ -7,17 +7,23 @@ use npyz::{NpyHeader, Order, WriteOptions, WriterBuilder};
 use super::shape::Form;
 use super::{DType, HostArray};
 use crate::error::{Error, Result, describe, excerpt};
+use crate::input::{Cancel, Input};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses longer headers.
 const MOST_HEADER_BYTES: usize = 10_000;
 
 impl HostArray {
-    /// Reads one `.npy` array, in either byte order and in C or Fortran order, and nothing after it.
+    /// Reads a `.npy` array, compressed or not, in either byte order and in C or Fortran order.
     ///
     /// # Errors
-    /// The input is not `.npy`, is cut off, or holds a type that is not a [`DType`].
-    pub fn read_npy(mut reader: impl Read) -> Result<Self> {
+    /// The input is not one whole `.npy` array, or holds a type that is not a [`DType`].
+    pub fn read_npy(input: Input) -> Result<Self> {
+        let name = input.to_string();
+        input.open(&Cancel::default()).and_then(Self::parse).map_err(|error| error.at(name))
+    }
+
+    fn parse(mut reader: impl Read) -> Result<Self> {
         let header = read_header(&mut reader)?;
         let (dtype, big_endian) = element_type(&header)?;
         let shape: Vec<usize> =
@@ -26,7 +32,10 @@ impl HostArray {
 
         // The vector grows as data comes, so a header cannot claim memory that the file does not fill.
         let mut bytes = Vec::new();
-        append(&mut reader, form.bytes(), &mut bytes)?;
+        append(&mut reader, form.bytes() + 1, &mut bytes)?;
+        if bytes.len() > form.bytes() {
+ return Err(Error::input(format_args!("more data follows the array of {form}; save one array to a file")));
+}
         if bytes.len() < form.bytes() {
             let (found, needed) = (bytes.len(), form.bytes());
             return Err(Error::input(format_args!(
@@ -59,7 +68,15 @@ impl HostArray {
 
 /// Adds up to `count` bytes to `bytes`.
 fn append(reader: &mut impl Read, count: usize, bytes: &mut Vec<u8>) -> Result<()> {
-    reader.take(count as u64).read_to_end(bytes).map(drop).map_err(|error| Error::input(describe(&error)))
+    let mut rest = reader.take(count as u64);
+    loop {
+        match rest.read_to_end(bytes) {
+            Ok(_) => return Ok(()),
+            // A pipe has waited a while for its writer.
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            Err(error) => return Err(Error::input(describe(&error))),
+        }
+    }
 }
 
 fn read_header(reader: &mut impl Read) -> Result<NpyHeader> {
