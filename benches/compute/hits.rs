@@ -48,7 +48,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     println!("# hits: {threads} threads");
     for len in [10_000, 100_000, 300_000, 1_000_000].into_iter().take(bench.size(4, 1)) {
         let hits = &hits(len);
-        let keys: Vec<u64> = hits.iter().map(|hit| u64::from(hit.start) << 32 | u64::from(hit.needle)).collect();
+        let keys: Vec<u64> =
+            hits.iter().map(|hit| u64::from(hit.start) << 32 | u64::from(hit.needle)).collect();
         let on_host = || {
             let (mut copy, mut sorter) = (hits.clone(), HitSorter::default());
             Ok(move || {

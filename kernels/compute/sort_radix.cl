@@ -129,7 +129,8 @@ INLINED void order_by_nibble(local uint *slots, local uint *counters, local uint
 
 // The first pass makes up the indices, and the last one writes them 64 bits wide.
 GROUP_KERNEL radix_scatter(global const KEY *restrict keys, global KEY *restrict keys_out,
-                           global const uint *restrict tile_offsets, global const uint *restrict digit_offsets,
+                           global const uint *restrict tile_offsets,
+                           global const uint *restrict digit_offsets,
                            uint length, ulong flip, uint shift
 #if INDICES
                            , global const uint *restrict indices, global uint *restrict indices_out

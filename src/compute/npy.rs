@@ -34,8 +34,10 @@ impl HostArray {
         let mut bytes = Vec::new();
         append(&mut reader, form.bytes() + 1, &mut bytes)?;
         if bytes.len() > form.bytes() {
- return Err(Error::input(format_args!("more data follows the array of {form}; save one array to a file")));
-}
+            return Err(Error::input(format_args!(
+                "more data follows the array of {form}; save one array to a file"
+            )));
+        }
         if bytes.len() < form.bytes() {
             let (found, needed) = (bytes.len(), form.bytes());
             return Err(Error::input(format_args!(
@@ -121,7 +123,7 @@ fn read_header(reader: &mut impl Read) -> Result<NpyHeader> {
 fn prepare_text(text: &mut [u8]) -> Result<()> {
     if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
         return Err(Error::input(
-            "structured arrays are not supported; save each field as an array of its own",
+            "structured arrays and dates are not supported; save plain numbers, a file for each field",
         ));
     }
     for at in 1..text.len() {

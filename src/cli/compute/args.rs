@@ -23,9 +23,9 @@ pub struct Args {
     /// Write the result here, not to standard output
     #[arg(short, long, value_name = "FILE", global = true)]
     pub(super) output: Option<PathBuf>,
-    /// The OpenCL device, as `wuscan devices` numbers it [default: the first GPU]
-    #[arg(long, value_name = "N", global = true)]
-    pub(super) device: Option<usize>,
+    /// The OpenCL device, as `wuscan devices` numbers it; of a list, the first [default: the first GPU]
+    #[arg(long, value_name = "N", value_delimiter = ',', global = true)]
+    pub(super) device: Vec<usize>,
     /// Send each array of matvec, map and eval to the device in pieces of this size [default: 256M]
     #[arg(long, value_name = "BYTES", value_parser = parse_size, global = true)]
     pub(super) chunk_size: Option<usize>,

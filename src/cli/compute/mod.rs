@@ -72,7 +72,8 @@ fn execute(args: &Args, inputs: &[PathBuf], work: Work, outputs: &[&Path]) -> Re
     let destinations = files::Destinations::create(outputs, inputs)?;
     // Opening a GPU takes as long as reading a gigabyte, so both happen at once.
     let (arrays, compute) = std::thread::scope(|scope| {
-        let opening = scope.spawn(|| args.device.map_or_else(Compute::new, Compute::on_device));
+        let opening =
+            scope.spawn(|| args.device.first().copied().map_or_else(Compute::new, Compute::on_device));
         (files::read_all(inputs), opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let (arrays, mut compute) = (arrays?, compute?);

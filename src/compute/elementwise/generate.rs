@@ -101,6 +101,11 @@ fn resolve(node: &Node, operands: &[Typed], arrays: &[DType]) -> Result<(Option<
         Node::Call(operator, _) => (operator, meet(operator.name(), operands)?),
         Node::Bitwise([on_integers, on_bools], _) => {
             let common = meet(on_integers.name(), operands)?;
+            if on_integers.name() == "BitwiseXor" && common.settle(None).is_float() {
+                return Err(Error::input(
+                    "`^` is exclusive or, which floats do not have; `**` raises to a power",
+                ));
+            }
             (if common == Kind::Fixed(DType::Bool) { on_bools } else { on_integers }, common)
         }
         Node::Divide(_) => match meet("Div", operands)? {

@@ -113,7 +113,7 @@ static OPERATORS: [Operator; 81] = [
 ];
 
 /// What NumPy and TensorFlow's Python layer call some of them.
-const ALIASES: [(&str, &str); 14] = [
+const ALIASES: [(&str, &str); 17] = [
     ("absolute", "Abs"),
     ("arccos", "Acos"),
     ("arccosh", "Acosh"),
@@ -122,11 +122,14 @@ const ALIASES: [(&str, &str); 14] = [
     ("arctan", "Atan"),
     ("arctan2", "Atan2"),
     ("arctanh", "Atanh"),
+    ("fmod", "TruncateMod"),
     ("max", "Maximum"),
     ("min", "Minimum"),
+    ("mod", "FloorMod"),
     ("multiply", "Mul"),
     ("negative", "Neg"),
     ("power", "Pow"),
+    ("remainder", "FloorMod"),
     ("subtract", "Sub"),
 ];
 
