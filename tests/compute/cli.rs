@@ -45,7 +45,7 @@ impl Folder {
 
     /// Its standard output.
     #[track_caller]
-    fn succeed(&self, arguments: &str, input: &[u8]) -> Vec<u8> {
+    pub fn succeed(&self, arguments: &str, input: &[u8]) -> Vec<u8> {
         let output = self.run(arguments, input);
         assert_eq!(
             (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),

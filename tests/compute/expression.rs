@@ -43,6 +43,7 @@ fn numbers_take_the_type_of_the_arrays() {
     assert_eq!(run("int32(1.5) + int32(3 / 2 * 2)").dtype(), DType::Int32);
     assert_fails(eval(&compute, "b + 2147483648", &[&floats, &ints]), "2147483648 does not fit int32");
     assert_fails(eval(&compute, "a * b", &[&floats, &ints]), "float32(...) converts");
+    assert_fails(eval(&compute, "a ^ 2", &[&floats]), "`**` raises to a power");
     assert_fails(eval(&compute, "where(a, 1, 2)", &[&floats]), "must be bool");
     assert_fails(eval(&compute, "a + d", &[&floats]), "no array has the name `d`");
 }

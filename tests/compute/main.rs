@@ -6,6 +6,7 @@ mod expression;
 mod npy;
 mod oclgrind;
 mod products;
+mod scanner;
 mod sort;
 mod special;
 
