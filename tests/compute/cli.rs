@@ -1,64 +1,12 @@
 //! The command as a user runs it.
 
 use std::io::Write;
-use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
 
 use wuscan::compute::HostArray;
 
+use crate::common::{Folder, Run};
 use crate::host;
-use crate::npy::{bytes_of, read};
-
-/// A temporary working directory.
-pub struct Folder(tempfile::TempDir);
-
-impl Folder {
-    pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn save(&self, name: &str, array: &HostArray) {
-        std::fs::write(self.path(name), bytes_of(array)).unwrap();
-    }
-
-    pub fn load(&self, name: &str) -> HostArray {
-        read(&std::fs::read(self.path(name)).unwrap()).unwrap()
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wuscan"));
-        command.args(arguments.split(' ')).current_dir(self.0.path());
-        command
-    }
-
-    fn run(&self, arguments: &str, input: &[u8]) -> Output {
-        let mut command = self.command(arguments);
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
-        child.wait_with_output().unwrap()
-    }
-
-    /// Its standard output.
-    #[track_caller]
-    pub fn succeed(&self, arguments: &str, input: &[u8]) -> Vec<u8> {
-        let output = self.run(arguments, input);
-        assert_eq!(
-            (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
-            (Some(0), ""),
-            "{arguments}"
-        );
-        output.stdout
-    }
-
-    fn files(&self) -> usize {
-        std::fs::read_dir(self.0.path()).unwrap().count()
-    }
-}
+use crate::npy::bytes_of;
 
 #[test]
 fn each_operation_writes_its_result() {
@@ -74,7 +22,7 @@ fn each_operation_writes_its_result() {
         ("map Sub a.npy x.npy --chunk-size 4", &[0.0, -8.0, 2.0, -6.0], &[2, 2]),
         ("eval -x*2 x=x.npy", &[-2.0, -20.0], &[2]),
     ] {
-        assert_eq!(folder.succeed(&format!("compute {arguments} -o out.npy"), b""), b"");
+        assert_eq!(folder.run(&format!("compute {arguments} -o out.npy")).ok(), "");
         assert_eq!(folder.load("out.npy"), HostArray::new(expected, shape).unwrap(), "{arguments}");
     }
     assert_eq!(folder.load("order.npy"), host(&[1i64, 0]));
@@ -85,17 +33,16 @@ fn arrays_go_through_pipes_and_may_be_compressed() {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(&bytes_of(&host(&[1, -2]))).unwrap();
     let (folder, compressed) = (Folder::new(), gzip.finish().unwrap());
-    let squares = folder.succeed("compute map Mul - -", &compressed);
-    assert_eq!(read(&folder.succeed("compute eval a+1 a=- -o -", &squares)).unwrap(), host(&[2, 5]));
-
-    let cut = folder.run("compute map Abs -", &compressed[..compressed.len() - 4]);
-    assert!(String::from_utf8_lossy(&cut.stderr).contains("standard input: "));
-    assert_eq!((cut.status.code(), cut.stdout.len()), (Some(2), 0));
+    folder.write("x.gz", &compressed);
+    folder.shell("cat x.gz | wuscan compute map Mul - - | wuscan compute eval a+1 a=- -o - > out.npy").ok();
+    assert_eq!(folder.load("out.npy"), host(&[2, 5]));
+    let cut = folder.pipe(&compressed[..compressed.len() - 4], "compute map Abs -");
+    assert_eq!(cut.failed_with(&["standard input: "]), "");
 }
 
 #[test]
 fn the_list_names_every_operator_with_its_types() {
-    let list = String::from_utf8(Folder::new().succeed("compute map --list", b"")).unwrap();
+    let list = Folder::new().run("compute map --list").ok();
     assert_eq!(list.lines().count(), 81);
     assert!(list.lines().any(|line| line.split_whitespace().eq(["Zeta", "x", "y", "float32", "float64"])));
 }
@@ -122,10 +69,8 @@ fn bad_input_is_named_and_leaves_no_file() {
         ("sort f.npy --indices f.npy", "f.npy is one of the inputs"),
         ("sort f.npy --indices ./out.npy", "the same file"),
     ] {
-        let output = folder.run(&format!("compute {arguments} -o out.npy"), b"");
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(2) && said.contains(words), "{arguments}: {said}");
-        assert_eq!(folder.files(), 3, "{arguments}");
+        folder.run(&format!("compute {arguments} -o out.npy")).failed_with(&[words]);
+        assert_eq!(folder.names(), ["cut.npy", "f.npy", "i.npy"], "{arguments}");
     }
 }
 
@@ -134,8 +79,7 @@ fn without_a_device_it_says_how_to_get_one() {
     let folder = Folder::new();
     folder.save("x.npy", &host(&[1f32]));
     let mut command = folder.command("compute map Abs x.npy -o out.npy");
-    let output =
-        command.env("OCL_ICD_VENDORS", folder.path("")).env_remove("OCL_ICD_FILENAMES").output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stderr).contains("pocl-opencl-icd"));
-    assert_eq!((output.status.code(), folder.files()), (Some(2), 1));
+    command.env("OCL_ICD_VENDORS", folder.root()).env_remove("OCL_ICD_FILENAMES");
+    Run::of(&mut command, b"").failed_with(&["pocl-opencl-icd"]);
+    assert_eq!(folder.names(), ["x.npy"]);
 }

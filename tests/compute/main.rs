@@ -1,5 +1,8 @@
 //! `wuscan compute` and its library against plain CPU references.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod cli;
 mod elementwise;
 mod expression;
@@ -11,6 +14,16 @@ mod sort;
 mod special;
 
 use wuscan::compute::{Array, Compute, Element, Expression, HostArray};
+
+impl common::Folder {
+    fn save(&self, name: &str, array: &HostArray) {
+        self.write(name, npy::bytes_of(array));
+    }
+
+    fn load(&self, name: &str) -> HostArray {
+        npy::read(&self.read(name)).unwrap()
+    }
+}
 
 fn compute() -> Compute {
     Compute::new().expect("these tests need an OpenCL device")

@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 
 use wuscan::compute::{HostArray, Layout, SortOrder};
 
-use crate::cli::Folder;
+use crate::common::{BINARY, Folder};
 use crate::host;
 use crate::products::plain_matvec;
 use crate::sort::plain_order;
@@ -22,10 +22,10 @@ fn run(folder: &Folder, limits: [&str; 2], arguments: &str) -> Output {
     Command::new("oclgrind")
         .args(["--data-races", "--uniform-writes", "--check-api", "--log", "log"])
         .args(limits)
-        .args([env!("CARGO_BIN_EXE_wuscan"), "compute", "--stats", "-o", "out.npy"])
+        .args([BINARY, "compute", "--stats", "-o", "out.npy"])
         .args(arguments.split(' '))
         .env("OPENCL_DYLIB_PATH", runtime_library())
-        .current_dir(folder.path(""))
+        .current_dir(folder.root())
         .output()
         .expect("these tests need the package oclgrind")
 }
