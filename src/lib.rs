@@ -42,6 +42,7 @@ mod device;
 mod input;
 mod pattern;
 
+pub mod compute;
 mod wu_manber;
 
 mod engine;

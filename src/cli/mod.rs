@@ -1,6 +1,7 @@
 //! The command line: a file for each subcommand, and the exit status.
 
 mod common;
+mod compute;
 mod devices;
 mod filter;
 mod patterns;
@@ -26,6 +27,7 @@ enum Command {
     Scan(scan::Args),
     Filter(filter::Args),
     Profile(profile::Args),
+    Compute(compute::Args),
     Devices(devices::Args),
 }
 
@@ -46,6 +48,7 @@ pub fn main() -> ExitCode {
         Command::Scan(args) => scan::run(&args, matches),
         Command::Filter(args) => filter::run(&args, matches),
         Command::Profile(args) => profile::run(&args, matches),
+        Command::Compute(args) => compute::run(&args),
         Command::Devices(args) => devices::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {

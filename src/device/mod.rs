@@ -12,9 +12,11 @@ mod open;
 mod queue;
 mod self_test;
 mod status;
+mod stream;
 
 pub use discover::{DeviceInfo, DeviceKind, devices};
 pub(crate) use discover::{default_devices, numbered_devices};
 pub(crate) use memory::{Buffer, Pinned};
 pub(crate) use open::Device;
 pub(crate) use queue::{Arg, Kernel, Queue, Timings};
+pub(crate) use stream::{Stream, StreamBuffer, Value};

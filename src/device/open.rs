@@ -48,10 +48,19 @@ impl Device {
     pub fn kernel(&self, source: &str, name: &str) -> Result<Kernel> {
         let cell = Arc::clone(self.programs.lock().entry(source.to_owned()).or_default());
         let program = cell.get_or_init(|| {
-            Program::create_and_build_from_source(&self.context, source, "-cl-std=CL1.2 -w")
+            Program::create_and_build_from_source(&self.context, source, self.build_options())
                 .map_err(|log| Error::device(format_args!("building kernel {name} failed: {}", log.trim())))
         });
         Kernel::new(program.as_ref().map_err(Error::clone)?, name, self.info)
+    }
+
+    /// Float division may by default be 2.5 ulp out, so that `floor(3.0f / 1.5f)` could be 1.
+    fn build_options(&self) -> &'static str {
+        let abilities = self.info.handle.single_fp_config().unwrap_or(0);
+        match abilities & opencl3::device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
+            0 => "-cl-std=CL1.2 -w",
+            _ => "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt",
+        }
     }
 }
 

@@ -19,7 +19,7 @@ use crate::error::Result;
 
 /// One kernel of a built program. Its arguments are state, so each thread needs its own.
 pub(crate) struct Kernel {
-    raw: opencl3::kernel::Kernel,
+    pub(super) raw: opencl3::kernel::Kernel,
     /// The most work-items that a work-group of this kernel may have.
     pub max_work_group: usize,
 }
