@@ -3,6 +3,8 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use crate::hit::Hit;
+use crate::planes::{PackedText, Planes};
+use crate::simd::{Stripped, strip_line_ends};
 
 /// A byte buffer that can be filled in place. Unlike a `Vec`, reusing it does not clear it again.
 #[derive(Debug, Default)]
@@ -30,6 +32,14 @@ impl Bytes {
     pub fn extend(&mut self, bytes: &[u8]) {
         self.spare(bytes.len()).copy_from_slice(bytes);
         self.grow(bytes.len());
+    }
+
+    /// Empties it, with room for `capacity` bytes. Pages that are never written cost nothing.
+    fn clear_for(&mut self, capacity: usize) {
+        if self.storage.len() < capacity {
+            self.storage = vec![0; capacity];
+        }
+        self.len = 0;
     }
 
     /// Sets the length. Bytes that it gains are arbitrary.
@@ -73,8 +83,11 @@ pub(crate) struct Segment {
 /// dropped afterwards.
 #[derive(Debug, Default)]
 pub(crate) struct Chunk {
-    /// What lies before the first segment is spare room, and arbitrary.
+    /// What lies before the first segment is spare room, and arbitrary. A packed chunk leaves most
+    /// of its letters out too: [`Chunk::spell`] has them all.
     pub text: Bytes,
+    packed: PackedText,
+    is_packed: bool,
     pub segments: Vec<Segment>,
     names: Vec<u8>,
     /// The position of the first segment's first letter in its record. The others start theirs.
@@ -91,6 +104,57 @@ impl Chunk {
         self.names.clear();
         self.origin = 0;
         self.owned = 0..0;
+        self.is_packed = false;
+    }
+
+    /// [`Chunk::clear`], for up to `letters` of DNA that [`Chunk::append_lines`] is to pack as it
+    /// goes. `room` is a multiple of 64.
+    pub fn clear_for_packing(&mut self, room: usize, letters: usize, ignore_case: bool) {
+        self.text.clear_for(room + letters);
+        self.clear(room);
+        self.packed.start(room, room + letters, ignore_case);
+        self.is_packed = true;
+    }
+
+    /// Adds the letters of sequence lines, as far as [`strip_line_ends`] goes.
+    #[inline]
+    pub fn append_lines(&mut self, lines: &[u8]) -> Stripped {
+        let spare = self.text.spare(lines.len());
+        let stripped = match self.is_packed {
+            false => strip_line_ends(lines, spare),
+            true => self.packed.append(lines, &mut self.text.storage),
+        };
+        self.text.grow(stripped.written);
+        stripped
+    }
+
+    /// The text as planes, if it was packed as it was parsed.
+    pub fn planes(&self) -> Option<Planes<'_>> {
+        self.is_packed.then(|| self.packed.planes(self.text.len()))
+    }
+
+    /// Copies the letters from `start` on to `out`.
+    pub fn spell(&self, start: usize, out: &mut [u8]) {
+        out.copy_from_slice(&self.text[start..][..out.len()]);
+        if self.is_packed {
+            self.packed.spell(start, out);
+        }
+    }
+
+    /// A text that has the right letters wherever these sorted hits lie.
+    pub fn text_at<'a>(&'a self, hits: &[Hit], scratch: &'a mut Bytes) -> &'a [u8] {
+        if !self.is_packed {
+            return &self.text;
+        }
+        scratch.clear_for(self.text.len());
+        scratch.grow(self.text.len());
+        let mut spelled = 0;
+        for hit in hits {
+            let start = spelled.max(hit.start as usize);
+            spelled = spelled.max(hit.end as usize);
+            self.spell(start, &mut scratch[start..spelled]);
+        }
+        scratch
     }
 
     /// Starts a record. The letters added to `text` from now on are its own.
@@ -108,8 +172,15 @@ impl Chunk {
     }
 
     /// Puts `front` before this chunk's own letters, which start at `room`. Returns where it starts.
+    /// No letters are added to a packed chunk after this.
     pub fn prepend(&mut self, front: &Chunk, mut room: usize) -> usize {
+        if self.is_packed {
+            self.packed.stop(&mut self.text);
+        }
         if let Some(lacking @ 1..) = front.text.len().checked_sub(room) {
+            if std::mem::take(&mut self.is_packed) {
+                self.packed.spell(0, &mut self.text);
+            }
             let end = self.text.len();
             self.text.reset(end + lacking);
             self.text.copy_within(room..end, room + lacking);
@@ -126,6 +197,9 @@ impl Chunk {
         });
         self.segments.splice(..0, moved);
         self.origin = front.origin;
+        if self.is_packed {
+            self.packed.complete(&self.text);
+        }
         start
     }
 

@@ -20,7 +20,8 @@ typedef struct {
 
 static inline uint hash_block(__constant const uint *hash, uint2 block)
 {
-    return (block.x & hash[0]) * hash[2] + (block.y & hash[1]) * hash[3];
+    const uint high = block.y & hash[1];
+    return (block.x & hash[0]) * hash[2] + (high ^ high >> 16) * hash[3];
 }
 
 static inline uint last_block_hash(const Search *s, __constant const Group *g, int window)

@@ -9,7 +9,6 @@ mod profile;
 mod scan;
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wuscan::ErrorKind;
@@ -40,7 +39,8 @@ enum Status {
     Failure = 2,
 }
 
-pub fn main() -> ExitCode {
+/// Runs the command, and returns its exit status with all output flushed.
+pub fn main() -> i32 {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, matches) = matches.subcommand().expect("a subcommand is required");
@@ -51,14 +51,15 @@ pub fn main() -> ExitCode {
         Command::Compute(args) => compute::run(&args),
         Command::Devices(args) => devices::run(&args),
     };
-    let status = outcome.unwrap_or_else(|error| {
+    let flushed = |status| Ok(std::io::stdout().flush().map(|()| status)?);
+    let status = outcome.and_then(flushed).unwrap_or_else(|error| {
         if reader_has_gone(&error) {
             return Status::Success;
         }
         complain(format_args!("{error:#}"));
         Status::Failure
     });
-    ExitCode::from(status as u8)
+    status as i32
 }
 
 fn reader_has_gone(error: &anyhow::Error) -> bool {

@@ -4,6 +4,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::{Engine, Fit, Matcher, Request};
 use crate::alphabet::Alphabet;
+use crate::chunk::Chunk;
 use crate::error::{Error, Result, excerpt};
 use crate::hit::Hit;
 use crate::pattern::Needles;
@@ -73,10 +74,10 @@ pub(super) struct AhoCorasickEngine {
 }
 
 impl Engine for AhoCorasickEngine {
-    fn load(&mut self, matcher: &Matcher, text: &[u8]) -> Result<()> {
+    fn load(&mut self, matcher: &Matcher, chunk: &Chunk) -> Result<()> {
         let canonical = &matcher.automaton().canonical;
         self.text.clear();
-        self.text.extend(text.iter().map(|&byte| canonical[usize::from(byte)]));
+        self.text.extend(chunk.text.iter().map(|&byte| canonical[usize::from(byte)]));
         Ok(())
     }
 

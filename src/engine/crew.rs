@@ -9,6 +9,7 @@ use super::cpu::CpuEngine;
 use super::dispatch::{Engines, Worker};
 use super::opencl::Lane;
 use super::{Engine, EngineChoice, Matcher};
+use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::stats::Stage;
 
@@ -36,11 +37,11 @@ impl<'e> Crew<'e> {
     /// Has `work` done by whichever engine should do it, and done again elsewhere if a device fails.
     ///
     /// `work` is told how many CPU cycles' worth to take on, and returns the starts that it covered.
-    /// `loaded` remembers which engine holds `text`.
+    /// `loaded` remembers which engine holds the chunk.
     pub fn work_on(
         &mut self,
         matcher: &Arc<Matcher>,
-        text: &[u8],
+        chunk: &Chunk,
         loaded: &mut Option<Worker>,
         mut work: impl FnMut(&mut dyn Engine, f64) -> Result<Range<usize>>,
     ) -> Result<Range<usize>> {
@@ -49,7 +50,7 @@ impl<'e> Crew<'e> {
             let turn = self.engines.assign(*loaded)?;
             let outcome = self.engine(turn.worker).and_then(|(engine, cycles)| {
                 if loaded.replace(turn.worker) != Some(turn.worker) {
-                    engine.load(matcher, text)?;
+                    engine.load(matcher, chunk)?;
                 }
                 work(engine, cycles)
             });

@@ -7,7 +7,7 @@ use super::opencl::Resident;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::pattern::Needles;
-use crate::wu_manber::Database;
+use crate::wu_manber::{Database, Layout};
 
 /// Made by [`super::Engines::compile`].
 pub(crate) struct Matcher {
@@ -42,6 +42,11 @@ impl Matcher {
             0 => (self.needles.longest.saturating_sub(1), 0),
             indels => (self.needles.longest + indels, 2 * indels + 1),
         }
+    }
+
+    /// Whether a search reads nothing but the text's bit planes.
+    pub fn needs_planes_only(&self) -> bool {
+        matches!(&self.tables, Tables::WuManber(database) if database.layout == Layout::Packed && database.edits.is_none())
     }
 
     /// The estimated CPU cycles for a text letter.

@@ -21,13 +21,14 @@ pub(crate) use matcher::Matcher;
 pub use resources::{EngineChoice, Resources};
 pub(crate) use scanner::Scanner;
 
+use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::hit::Hit;
 
 /// One stretch of a text to search.
 struct Request<'t> {
-    /// The whole text, as it was loaded.
-    text: &'t [u8],
+    /// The chunk that was loaded.
+    chunk: &'t Chunk,
     /// The starts wanted. With edits these are only rough, and may lie outside the text.
     starts: Range<isize>,
     /// The most hits that may be returned.
@@ -44,7 +45,7 @@ enum Fit {
 /// Finds needles in a text. It knows nothing of records.
 trait Engine {
     /// Takes in the text that the searches up to the next call are about.
-    fn load(&mut self, matcher: &Matcher, text: &[u8]) -> Result<()>;
+    fn load(&mut self, matcher: &Matcher, chunk: &Chunk) -> Result<()>;
 
     /// Adds the hits to `hits`, in any order, and some perhaps more than once.
     /// With edits they are the possible ends, with no start and a lower bound for a distance.

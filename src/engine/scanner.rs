@@ -43,11 +43,11 @@ impl<'e> Scanner<'e> {
         let (mut remaining, mut loaded) = (chunk.owned.clone(), None);
         let meters = &self.crew.engines.meters;
         while !remaining.is_empty() {
-            let starts = self.crew.work_on(matcher, &chunk.text, &mut loaded, |engine, cycles| {
+            let starts = self.crew.work_on(matcher, chunk, &mut loaded, |engine, cycles| {
                 let affordable =
                     ((cycles / matcher.cycles_per_letter()) as usize).max(4096).max(matcher.needles.longest);
                 let starts = remaining.start..remaining.end.min(remaining.start.saturating_add(affordable));
-                search_what_fits(engine, matcher, &chunk.text, starts, &mut self.slice, &mut self.hits)
+                search_what_fits(engine, matcher, chunk, starts, &mut self.slice, &mut self.hits)
             })?;
             if !self.hits.is_empty() {
                 meters.time(Stage::Search, || self.put_in_order(matcher, chunk, &starts));
@@ -73,7 +73,7 @@ impl<'e> Scanner<'e> {
         let mut remaining =
             chunk.owned.start..chunk.owned.end.min((chunk.text.len() + 1).saturating_sub(len));
         while !remaining.is_empty() {
-            let starts = self.crew.work_on(matcher, &chunk.text, &mut loaded, |engine, cycles| {
+            let starts = self.crew.work_on(matcher, chunk, &mut loaded, |engine, cycles| {
                 // The CPU compares about 32 letters a cycle.
                 let affordable = ((32.0 * cycles) as usize / len).min(MAX_PROFILE_STARTS);
                 let starts = remaining.start..remaining.end.min(remaining.start + affordable);
@@ -103,7 +103,7 @@ impl<'e> Scanner<'e> {
 fn search_what_fits(
     engine: &mut dyn Engine,
     matcher: &Matcher,
-    text: &[u8],
+    chunk: &Chunk,
     starts: Range<usize>,
     slice: &mut usize,
     hits: &mut Vec<Hit>,
@@ -114,7 +114,7 @@ fn search_what_fits(
         let len = starts.len().min(*slice);
         let with_slack = starts.start as isize - slack as isize..(starts.start + len + slack) as isize;
         hits.clear();
-        match engine.search(matcher, &Request { text, starts: with_slack, limit }, hits)? {
+        match engine.search(matcher, &Request { chunk, starts: with_slack, limit }, hits)? {
             Fit::Complete => {
                 if hits.len() < HIT_LIMIT / 4 {
                     *slice = (*slice).max(2 * len);

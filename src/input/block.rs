@@ -52,6 +52,15 @@ impl Block {
         self.content = Content::Ready;
     }
 
+    /// The content's length, for which BGZF is inflated.
+    pub(super) fn len(&mut self) -> usize {
+        if let Content::InFile { span, .. } = &self.content {
+            return (span.end - span.start) as usize;
+        }
+        self.load();
+        self.bytes.len()
+    }
+
     /// Appends the content to `target`, straight from the file if it is still there.
     pub(super) fn append_to(&mut self, target: &mut Bytes) {
         let Content::InFile { file, span } = &self.content else {

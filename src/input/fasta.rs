@@ -3,7 +3,7 @@
 use super::header::{extend_name, take_line};
 use crate::chunk::Chunk;
 use crate::error::{Error, Result};
-use crate::simd::{is_letter, strip_line_ends};
+use crate::simd::is_letter;
 
 /// How far into a block a line end is looked for.
 const SYNC_REACH: usize = 4096;
@@ -56,8 +56,7 @@ impl FastaParser {
                 continue;
             }
             if self.in_record {
-                let stripped = strip_line_ends(bytes, chunk.text.spare(bytes.len()));
-                chunk.text.grow(stripped.written);
+                let stripped = chunk.append_lines(bytes);
                 self.lines += stripped.lines;
                 bytes = &bytes[stripped.read..];
             }

@@ -26,4 +26,4 @@ pub(crate) use parcel::Parcel;
 pub use sniff::InputFormat;
 pub(crate) use sniff::sniff;
 pub(crate) use source::{Cancel, Source};
-pub(crate) use stitch::{Overlap, Stitcher};
+pub(crate) use stitch::{Chunking, Stitcher};

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::block::Block;
 use super::parser::Parser;
 use super::sniff::InputFormat;
+use super::stitch::Chunking;
 use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::stats::{Meters, Stage};
@@ -38,17 +39,20 @@ impl Parcel {
         self.chunk.segments.len() - usize::from(self.continues)
     }
 
-    /// Reads the block and parses what can be parsed without the blocks before it. `room` is for the
-    /// overlap. With `keep_bytes`, `block.bytes` holds the whole block afterwards.
-    pub fn parse(&mut self, format: InputFormat, room: usize, keep_bytes: bool, meters: &Meters) {
+    /// Reads the block and parses what can be parsed without the blocks before it. With
+    /// `keep_bytes`, `block.bytes` holds the whole block afterwards.
+    pub fn parse(&mut self, format: InputFormat, chunking: &Chunking, keep_bytes: bool, meters: &Meters) {
         let (started, mut parsing) = (Instant::now(), Duration::ZERO);
-        // The head's letters go in front too.
-        self.room = (room + 1024).next_multiple_of(64);
-        self.chunk.clear(self.room);
+        // Room in front for the overlap, and for the head's letters.
+        self.room = (chunking.ahead + chunking.behind + 1024).next_multiple_of(64);
         self.head.clear();
         (self.guessed, self.len) = (None, 0);
         if keep_bytes || format == InputFormat::Fastq {
             self.block.load();
+        }
+        match chunking.packed.filter(|_| format == InputFormat::Fasta) {
+            Some(ignore_case) => self.chunk.clear_for_packing(self.room, self.block.len(), ignore_case),
+            None => self.chunk.clear(self.room),
         }
         if format == InputFormat::Raw {
             self.block.append_to(&mut self.chunk.text);

@@ -7,9 +7,9 @@ use crate::chunk::{Bytes, Chunk};
 use crate::error::{Error, Result, describe};
 use crate::stats::Meters;
 
-/// How much of a record neighbouring chunks share.
+/// What a job needs of its chunks: how much of a record neighbours share, and in what form.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Overlap {
+pub(crate) struct Chunking {
     /// The letters after a start that a chunk needs before it can own that start.
     pub ahead: usize,
     /// The letters before its first own start that it needs.
@@ -19,6 +19,8 @@ pub(crate) struct Overlap {
     /// Whether no hit holds a line end. Then on a slow pipe a short hit is reported as soon as its
     /// line ends, however long the longest pattern is.
     pub within_lines: bool,
+    /// If FASTA is to be packed as it is parsed, whether lower-case letters are bases.
+    pub packed: Option<bool>,
 }
 
 /// The record that the last chunk ended in.
@@ -39,7 +41,7 @@ struct OpenRecord {
 /// that parse the rest.
 pub(crate) struct Stitcher {
     parser: Parser,
-    overlap: Overlap,
+    chunking: Chunking,
     open: Option<OpenRecord>,
     front: Chunk,
     wrapped: Bytes,
@@ -47,12 +49,12 @@ pub(crate) struct Stitcher {
 
 impl Stitcher {
     /// `name` is the record's name for raw input.
-    pub fn new(format: InputFormat, name: &[u8], overlap: Overlap) -> Self {
+    pub fn new(format: InputFormat, name: &[u8], chunking: Chunking) -> Self {
         let open =
             (format == InputFormat::Raw).then(|| OpenRecord { name: name.to_vec(), ..OpenRecord::default() });
         Self {
             parser: Parser::new(format),
-            overlap,
+            chunking,
             open,
             front: Chunk::default(),
             wrapped: Bytes::default(),
@@ -84,7 +86,7 @@ impl Stitcher {
         let last_is_open =
             !chunk.segments.is_empty() && self.parser.in_record() && !matches!(parcel.end, Some(Ok(())));
         let mut beginning = open.as_mut().map(|open| std::mem::take(&mut open.beginning)).unwrap_or_default();
-        if self.overlap.circular {
+        if self.chunking.circular {
             self.wrap_around(chunk, start + repeated, last_is_open, &mut beginning);
         }
         if last_is_open && parcel.end.is_none() {
@@ -129,15 +131,16 @@ impl Stitcher {
     fn hold_back(&self, chunk: &mut Chunk, mut open: OpenRecord) -> OpenRecord {
         let last = chunk.segments.len() - 1;
         let span = chunk.span(last);
-        let undecided = span.end.saturating_sub(self.overlap.ahead).max(span.start).max(chunk.owned.start);
-        let line_end = memchr::memrchr(b'\n', &chunk.text[undecided..]).filter(|_| self.overlap.within_lines);
+        let undecided = span.end.saturating_sub(self.chunking.ahead).max(span.start).max(chunk.owned.start);
+        let line_end =
+            self.chunking.within_lines.then(|| memchr::memrchr(b'\n', &chunk.text[undecided..])).flatten();
         chunk.owned.end = undecided + line_end.map_or(0, |at| at + 1);
 
-        let tail_start = chunk.owned.end.saturating_sub(self.overlap.behind).max(span.start);
+        let tail_start = chunk.owned.end.saturating_sub(self.chunking.behind).max(span.start);
         open.name.clear();
         open.name.extend_from_slice(chunk.name(last));
-        open.tail.clear();
-        open.tail.extend_from_slice(&chunk.text[tail_start..]);
+        open.tail.resize(span.end - tail_start, 0);
+        chunk.spell(tail_start, &mut open.tail);
         let (offset, origin) =
             (chunk.segments[last].offset, chunk.position_in_record(last, tail_start as u32));
         OpenRecord { offset, origin, owned_before: chunk.owned.end - tail_start, ..open }
@@ -151,7 +154,7 @@ impl Stitcher {
         for segment in 0..chunk.segments.len() {
             let span = chunk.span(segment);
             let new_letters = &chunk.text[span.start.max(fresh)..span.end];
-            beginning.extend(new_letters.iter().take(self.overlap.ahead - beginning.len()));
+            beginning.extend(new_letters.iter().take(self.chunking.ahead - beginning.len()));
             chunk.segments[segment].start = self.wrapped.len() as u32;
             self.wrapped.extend(&chunk.text[span]);
             if !last_is_open || segment + 1 < chunk.segments.len() {

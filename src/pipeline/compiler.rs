@@ -6,7 +6,7 @@ use super::search::Options;
 use crate::alphabet::Alphabet;
 use crate::engine::{Engines, Matcher};
 use crate::error::{Error, ErrorKind, Result, excerpt};
-use crate::input::{Input, Overlap};
+use crate::input::{Chunking, Input};
 use crate::pattern::{Needles, PatternSet, Query, file};
 use crate::stats::Stage;
 
@@ -82,12 +82,14 @@ impl Patterns {
     }
 }
 
+type Compiled = (Arc<Matcher>, Chunking);
+
 /// Compiles the patterns for each alphabet that the inputs turn out to have.
 pub(super) struct Compiler<'a> {
     pub patterns: &'a Patterns,
     pub options: &'a Options,
     pub engines: &'a Engines,
-    compiled: [OnceLock<Result<(Arc<Matcher>, Overlap)>>; 3],
+    compiled: [OnceLock<Result<Compiled>>; 3],
 }
 
 impl<'a> Compiler<'a> {
@@ -95,8 +97,8 @@ impl<'a> Compiler<'a> {
         Self { patterns, options, engines, compiled: Default::default() }
     }
 
-    /// The matcher for an input whose letters suggest `alphabet`, and the overlap that it needs.
-    pub fn matcher(&self, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Overlap)> {
+    /// The matcher for an input whose letters suggest `alphabet`, and the chunks that it needs.
+    pub fn matcher(&self, alphabet: Option<Alphabet>) -> Result<Compiled> {
         in_alphabet(self.options.alphabet.or(alphabet), |alphabet| {
             self.compiled[alphabet as usize].get_or_init(|| self.compile(alphabet)).clone()
         })
@@ -119,13 +121,15 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn compile(&self, alphabet: Alphabet) -> Result<(Arc<Matcher>, Overlap)> {
+    fn compile(&self, alphabet: Alphabet) -> Result<Compiled> {
         let matcher = self.engines.compile(self.needles(alphabet)?)?;
         let (ahead, behind) = matcher.context();
         let needles = &matcher.needles;
         let exact_bytes = alphabet == Alphabet::Bytes && needles.query.errors() == 0;
         let within_lines = exact_bytes && !self.options.circular && !needles.patterns.holds(b'\n');
-        Ok((matcher, Overlap { ahead, behind, circular: self.options.circular, within_lines }))
+        let packed =
+            (matcher.needs_planes_only() && !self.options.circular).then_some(needles.query.ignore_case);
+        Ok((matcher, Chunking { ahead, behind, circular: self.options.circular, within_lines, packed }))
     }
 }
 

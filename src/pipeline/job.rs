@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::alphabet::Alphabet;
 use crate::error::Result;
-use crate::input::{InputFormat, Overlap, Parcel};
+use crate::input::{Chunking, InputFormat, Parcel};
 
 /// Takes one part of a job's output, and the bytes of memory that it holds.
 pub(super) type Emit<'a, Part> = &'a mut dyn FnMut(Part, usize) -> Result<()>;
@@ -19,7 +19,7 @@ pub(super) trait Job: Sync {
     const KEEPS_BYTES: bool = false;
 
     /// `alphabet` is what the input's letters suggest, if it has any.
-    fn plan(&self, format: InputFormat, alphabet: Option<Alphabet>) -> Result<(Self::Plan, Overlap)>;
+    fn plan(&self, format: InputFormat, alphabet: Option<Alphabet>) -> Result<(Self::Plan, Chunking)>;
 
     /// One thread's way of working on a chunk.
     fn worker(&self) -> impl FnMut(&OpenInput<Self::Plan>, &mut Parcel, Emit<Self::Part>) -> Result<()>;

@@ -13,7 +13,7 @@ use super::session::{Session, Summary, write_now};
 use crate::alphabet::Alphabet;
 use crate::engine::{Matcher, Scanner};
 use crate::error::{Error, Result};
-use crate::input::{self, Input, InputFormat, Overlap, Parcel};
+use crate::input::{self, Chunking, Input, InputFormat, Parcel};
 use crate::pattern::Tolerance;
 use crate::report::escape::tsv_field;
 use crate::report::track::{bedgraph_row, npy_header};
@@ -113,11 +113,11 @@ impl Job for ProfileJob<'_> {
     type Plan = Arc<Matcher>;
     type Part = Part;
 
-    fn plan(&self, _: InputFormat, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Overlap)> {
-        let (matcher, overlap) = self.compiler.matcher(alphabet)?;
+    fn plan(&self, _: InputFormat, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Chunking)> {
+        let (matcher, chunking) = self.compiler.matcher(alphabet)?;
         match matcher.needles.len() {
             // An alignment counts whatever it covers, line ends too.
-            1 => Ok((matcher, Overlap { within_lines: false, ..overlap })),
+            1 => Ok((matcher, Chunking { within_lines: false, packed: None, ..chunking })),
             count => Err(Error::options(format_args!("a profile is of one pattern, and there are {count}"))),
         }
     }

@@ -14,7 +14,7 @@ use super::spool::Spool;
 use crate::alphabet::Alphabet;
 use crate::engine::{Matcher, Scanner};
 use crate::error::{Error, Result};
-use crate::input::{InputFormat, Overlap, Parcel};
+use crate::input::{Chunking, InputFormat, Parcel};
 
 /// Counts the hits in each record.
 pub(super) struct TallyJob<'a> {
@@ -46,7 +46,7 @@ impl Job for TallyJob<'_> {
     type Part = Tally;
     const KEEPS_BYTES: bool = true;
 
-    fn plan(&self, format: InputFormat, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Overlap)> {
+    fn plan(&self, format: InputFormat, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Chunking)> {
         if !matches!(format, InputFormat::Fasta | InputFormat::Fastq) && alphabet.is_some() {
             return Err(Error::input("it is not FASTA or FASTQ, so it has no records to filter"));
         }

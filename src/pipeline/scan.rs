@@ -13,11 +13,11 @@ use super::scheduler;
 use super::search::Search;
 use super::session::{Summary, write_now};
 use crate::alphabet::Alphabet;
-use crate::chunk::Chunk;
+use crate::chunk::{Bytes, Chunk};
 use crate::engine::{Matcher, Scanner};
 use crate::error::Result;
 use crate::hit::Hit;
-use crate::input::{self, Input, InputFormat, Overlap, Parcel};
+use crate::input::{self, Chunking, Input, InputFormat, Parcel};
 use crate::report::{Counts, OutputFormat, Place, RowWriter, matched_letters};
 use crate::stats::Stage;
 
@@ -135,6 +135,9 @@ impl Search {
 trait Collector {
     type Part: Send;
 
+    /// Whether it reads the hits' letters.
+    fn reads_text(&self) -> bool;
+
     /// Takes hits that all lie in one record.
     fn take(&mut self, matcher: &Matcher, place: &Place, hits: &[Hit], emit: Emit<Self::Part>) -> Result<()>;
 
@@ -162,13 +165,14 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
     type Plan = Arc<Matcher>;
     type Part = C::Part;
 
-    fn plan(&self, _: InputFormat, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Overlap)> {
+    fn plan(&self, _: InputFormat, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Chunking)> {
         self.compiler.matcher(alphabet)
     }
 
     fn worker(&self) -> impl FnMut(&OpenInput<Arc<Matcher>>, &mut Parcel, Emit<C::Part>) -> Result<()> {
         let engines = self.compiler.engines;
         let (mut scanner, mut collector) = (Scanner::new(engines), (self.new_collector)());
+        let mut spelled = Bytes::default();
         move |input, Parcel { chunk, .. }, emit| {
             scanner.scan(&input.plan, chunk, |hits| {
                 let (started, mut waited) = (Instant::now(), std::time::Duration::ZERO);
@@ -176,8 +180,14 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
                     let started = Instant::now();
                     emit(part, bytes).inspect(|()| waited += started.elapsed())
                 };
+                let text = if collector.reads_text() { chunk.text_at(hits, &mut spelled) } else { &[] };
                 for (segment, hits) in chunk.by_segment(hits) {
-                    collector.take(&input.plan, &place(&input.name, chunk, segment), hits, &mut emit)?;
+                    collector.take(
+                        &input.plan,
+                        &place(&input.name, chunk, segment, text),
+                        hits,
+                        &mut emit,
+                    )?;
                 }
                 collector.flush(&mut emit)?;
                 engines.meters.add(Stage::Format, started.elapsed().saturating_sub(waited));
@@ -187,12 +197,12 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
     }
 }
 
-fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize) -> Place<'a> {
+fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize, text: &'a [u8]) -> Place<'a> {
     let start = chunk.segments[segment].start;
     Place {
         file,
         record: chunk.name(segment),
-        text: &chunk.text,
+        text,
         shift: chunk.position_in_record(segment, start).wrapping_sub(start.into()),
     }
 }
@@ -204,6 +214,10 @@ struct Rows<'a> {
 
 impl Collector for Rows<'_> {
     type Part = Vec<u8>;
+
+    fn reads_text(&self) -> bool {
+        self.writer.format != OutputFormat::Bed
+    }
 
     fn take(&mut self, matcher: &Matcher, place: &Place, hits: &[Hit], emit: Emit<Vec<u8>>) -> Result<()> {
         self.writer.begin(place);
@@ -221,6 +235,10 @@ impl Collector for Rows<'_> {
 
 impl Collector for Counts {
     type Part = Vec<(u32, u64)>;
+
+    fn reads_text(&self) -> bool {
+        false
+    }
 
     fn take(&mut self, matcher: &Matcher, _: &Place, hits: &[Hit], _: Emit<Self::Part>) -> Result<()> {
         hits.iter().for_each(|hit| self.add(matcher.needles.pattern(hit.needle), 1));
@@ -242,6 +260,10 @@ struct Matches {
 
 impl Collector for Matches {
     type Part = Vec<Match>;
+
+    fn reads_text(&self) -> bool {
+        true
+    }
 
     fn take(&mut self, matcher: &Matcher, place: &Place, hits: &[Hit], emit: Emit<Self::Part>) -> Result<()> {
         let (needles, file, record) = (&matcher.needles, Arc::from(place.file), Arc::from(place.record));

@@ -16,12 +16,12 @@ use super::job::{Emit, Event, Job, OpenInput};
 use super::order::{Order, Step};
 use crate::engine::Engines;
 use crate::error::{Error, Result};
-use crate::input::{Cancel, Input, InputFormat, Parcel, Source, Stitcher, sniff};
+use crate::input::{Cancel, Chunking, Input, InputFormat, Parcel, Source, Stitcher, sniff};
 use crate::stats::Stage;
 
 /// A CPU chunk stays in the second-level cache. A device's must outweigh a round trip.
-const CPU_CHUNK: usize = 384 << 10;
-const DEVICE_CHUNK: usize = 4 << 20;
+const CPU_CHUNK: usize = 512 << 10;
+const DEVICE_CHUNKS: std::ops::Range<usize> = 2 << 20..6 << 20;
 const SMALLEST_CHUNK: usize = 64 << 10;
 /// Finished output that may wait for its turn, for each thread.
 const HELD_BYTES_PER_THREAD: usize = 16 << 20;
@@ -31,7 +31,7 @@ const CHANNEL_LEN: usize = 32;
 struct Stream<Plan> {
     number: usize,
     input: Arc<OpenInput<Plan>>,
-    overlap: usize,
+    chunking: Chunking,
     cancel: Cancel,
     /// Blocks taken and not yet finished with.
     in_flight: AtomicUsize,
@@ -222,16 +222,18 @@ impl<J: Job> Scheduler<'_, J> {
         stream.in_flight.load(Relaxed) < 2 * self.threads && self.order.welcomes(stream.number)
     }
 
+    fn usual_chunk_size(&self) -> usize {
+        let letters = self.engines.text_letters();
+        // Larger chunks mean fewer round trips, but more memory to pin first: the square root balances them.
+        let for_devices =
+            || (letters.unwrap_or(0).isqrt() as usize * 100).clamp(DEVICE_CHUNKS.start, DEVICE_CHUNKS.end);
+        let share = letters.map_or(usize::MAX, |letters| (letters / (2 * self.threads as u64)) as usize);
+        if self.engines.devices_lead() { for_devices() } else { CPU_CHUNK }.min(share).max(SMALLEST_CHUNK)
+    }
+
     fn next_block(&self, reader: &mut Reader<J::Plan>, mut parcel: Box<Parcel>) -> Block<J::Plan> {
         let len = match self.engines.resources().chunk_size {
-            0 => {
-                let usual = if self.engines.devices_lead() { DEVICE_CHUNK } else { CPU_CHUNK };
-                let share = self
-                    .engines
-                    .text_letters()
-                    .map_or(usize::MAX, |letters| (letters / (2 * self.threads as u64)) as usize);
-                usual.min(share).max(SMALLEST_CHUNK).max(8 * reader.stream.overlap)
-            }
+            0 => self.usual_chunk_size().max(8 * reader.stream.chunking.ahead),
             asked => asked,
         };
         reader.source.next_block(len, &mut parcel.block);
@@ -248,7 +250,7 @@ impl<J: Job> Scheduler<'_, J> {
             .time(Stage::Read, || input.open(&cancel).map(|source| sniff(source, self.format)));
         let planned =
             sniffed.and_then(|sniffed| Ok((self.job.plan(sniffed.format, sniffed.alphabet)?, sniffed)));
-        let ((plan, overlap), sniffed) = match planned {
+        let ((plan, chunking), sniffed) = match planned {
             Ok(planned) => planned,
             Err(error) => {
                 self.order.push((number, 0), Event::End(label, Err(error)), 0)?;
@@ -257,11 +259,11 @@ impl<J: Job> Scheduler<'_, J> {
         };
         let stream = Arc::new(Stream {
             number,
-            overlap: overlap.ahead + overlap.behind,
+            chunking,
             cancel,
             in_flight: AtomicUsize::new(0),
             seam: Mutex::new(Seam {
-                stitcher: Stitcher::new(sniffed.format, &name, overlap),
+                stitcher: Stitcher::new(sniffed.format, &name, chunking),
                 next: 1,
                 early: BTreeMap::new(),
             }),
@@ -294,7 +296,7 @@ impl<J: Job> Scheduler<'_, J> {
 
     /// Parses a block, and stitches all that were waiting for it. Returns the first of those.
     fn parse(&self, Block { stream, number, mut parcel }: Block<J::Plan>) -> Option<Block<J::Plan>> {
-        parcel.parse(stream.input.format, stream.overlap, J::KEEPS_BYTES, &self.engines.meters);
+        parcel.parse(stream.input.format, &stream.chunking, J::KEEPS_BYTES, &self.engines.meters);
         let mut stitched = Vec::new();
         let mut seam = stream.seam.lock();
         seam.early.insert(number, parcel);

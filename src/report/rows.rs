@@ -1,6 +1,6 @@
 //! A row for each hit: TSV, BED or JSON.
 
-use super::escape::{json_string, number, tsv_field};
+use super::escape::{append, json_string, number, tsv_field};
 use crate::alphabet::complement;
 use crate::hit::Hit;
 use crate::pattern::{Aligner, Needles, Tolerance};
@@ -59,7 +59,7 @@ pub(crate) fn matched_letters<'a>(
 
 /// One thread's formatter.
 pub(crate) struct RowWriter {
-    format: OutputFormat,
+    pub format: OutputFormat,
     /// What every row of the current record starts with, and ends with.
     opening: Vec<u8>,
     closing: Vec<u8>,
@@ -102,7 +102,7 @@ impl RowWriter {
         let (name, letters) = (needles.patterns.name(pattern), needles.patterns.letters(pattern));
         let strand = if needles.is_minus(hit.needle) { b'-' } else { b'+' };
         let [start, end] = [hit.start, hit.end].map(|position| place.shift.wrapping_add(position.into()));
-        out.extend_from_slice(&self.opening);
+        append(out, &self.opening);
         match self.format {
             OutputFormat::Bed => {
                 number(out, start);
@@ -130,7 +130,7 @@ impl RowWriter {
                 tsv_field(out, matched_letters(needles, place.text, hit, &mut self.scratch));
                 out.push(b'\t');
                 number(out, hit.distance);
-                out.extend_from_slice(&self.closing);
+                append(out, &self.closing);
             }
             OutputFormat::Json => {
                 out.extend_from_slice(br#","patternName":"#);
@@ -149,7 +149,7 @@ impl RowWriter {
                 json_string(out, matched_letters(needles, place.text, hit, &mut self.scratch));
                 out.extend_from_slice(br#","distance":"#);
                 number(out, hit.distance);
-                out.extend_from_slice(&self.closing);
+                append(out, &self.closing);
                 if matches!(needles.query.tolerance, Tolerance::Edits(_)) {
                     out.extend_from_slice(br#","cigar":"#);
                     let span = &place.text[hit.start as usize..hit.end as usize];

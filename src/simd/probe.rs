@@ -19,8 +19,10 @@ impl BlockHash {
     /// The top bits of the result are the good ones.
     #[inline(always)]
     pub fn of(&self, [low, high]: [u32; 2]) -> u32 {
-        let low = (low & self.masks[0]).wrapping_mul(self.multipliers[0]);
-        low.wrapping_add((high & self.masks[1]).wrapping_mul(self.multipliers[1]))
+        let (low, high) = (low & self.masks[0], high & self.masks[1]);
+        // Without the fold, changing the top bit of both halves would cancel out: one substitution.
+        low.wrapping_mul(self.multipliers[0])
+            .wrapping_add((high ^ high >> 16).wrapping_mul(self.multipliers[1]))
     }
 }
 
@@ -127,6 +129,8 @@ impl Probe {
         let probed = self.hash_avx2(source, first, stride, passed);
         let splat = |value: u32| _mm256_set1_epi32(value as i32);
         let far = size_of_val(filter) > 1 << 20;
+        // Processors from before that level gather more slowly than they load.
+        let gathers_quickly = level() == Level::Avx512;
         let mut count = 0;
         for ordinal in (0..probed).step_by(8) {
             if far && let Some(ahead) = passed.get(ordinal + 32..ordinal + 40) {
@@ -135,11 +139,21 @@ impl Probe {
             // SAFETY: `count <= ordinal` and `ordinal + 8 <= passed.len()`; the caller vouches for the filter.
             unsafe {
                 let hashes = _mm256_loadu_si256(passed.as_ptr().add(ordinal).cast());
-                let words = _mm256_i32gather_epi32(
-                    filter.as_ptr().cast(),
-                    _mm256_srlv_epi32(hashes, splat(self.word_shift)),
-                    4,
-                );
+                let words = if gathers_quickly {
+                    _mm256_i32gather_epi32(
+                        filter.as_ptr().cast(),
+                        _mm256_srlv_epi32(hashes, splat(self.word_shift)),
+                        4,
+                    )
+                } else {
+                    // Volatile, or the compiler takes the lanes out of `hashes` one by one, which is slower.
+                    let word = |lane| {
+                        *filter.get_unchecked(
+                            (passed.as_ptr().add(ordinal + lane).read_volatile() >> self.word_shift) as usize,
+                        ) as i32
+                    };
+                    _mm256_setr_epi32(word(0), word(1), word(2), word(3), word(4), word(5), word(6), word(7))
+                };
                 let bit = |shift| {
                     _mm256_srlv_epi32(
                         words,
@@ -173,13 +187,16 @@ impl Probe {
         let steps = readable.checked_sub(reach).map_or(0, |slack| slack / step + 1).min(hashes.len() / 8);
         let splat = |value: u32| _mm256_set1_epi32(value as i32);
         let slots = hashes.as_chunks_mut::<8>().0[..steps].iter_mut().zip((first_bit / 8..).step_by(step));
-        let product = |half, index: usize| {
-            _mm256_mullo_epi32(
-                _mm256_and_si256(half, splat(self.hash.masks[index])),
-                splat(self.hash.multipliers[index]),
-            )
+        let BlockHash { masks, multipliers } = self.hash;
+        let hash = |low, high| {
+            let (low, high) =
+                (_mm256_and_si256(low, splat(masks[0])), _mm256_and_si256(high, splat(masks[1])));
+            let high = _mm256_xor_si256(high, _mm256_srli_epi32(high, 16));
+            bytemuck::cast(_mm256_add_epi32(
+                _mm256_mullo_epi32(low, splat(multipliers[0])),
+                _mm256_mullo_epi32(high, splat(multipliers[1])),
+            ))
         };
-        let hash = |low, high| bytemuck::cast(_mm256_add_epi32(product(low, 0), product(high, 1)));
         // SAFETY (every branch): `steps` keeps `reach` bytes from each step's start inside both halves.
         if step == 1 {
             let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);

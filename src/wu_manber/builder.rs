@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use super::cost::{Method, filter_bits};
@@ -39,6 +40,12 @@ pub(super) fn build_group(
     let first_level = match search {
         Search::BesidePam(gate) => FirstLevel::Gate(gate),
         Search::Everywhere(Method::Nibbles) => FirstLevel::Nibbles(keys.nibble_filter()),
+        Search::Everywhere(Method::Literal) => {
+            let letters = speller.needles.spell(seeds[0].needle, &mut Vec::new())[seeds[0].start as usize..]
+                [..window]
+                .to_vec();
+            FirstLevel::Literal(Box::new(Finder::new(&letters).into_owned()))
+        }
         Search::Everywhere(Method::Blocks { .. }) => FirstLevel::Blocks,
     };
     let blocks = if matches!(first_level, FirstLevel::Gate(_)) { 0 } else { key_count * stride };

@@ -24,6 +24,7 @@ pub(super) enum Method {
         stride: usize,
     },
     Nibbles,
+    Literal,
 }
 
 pub(super) struct Model {
@@ -89,6 +90,9 @@ impl Model {
 
     /// The cheapest way to find the candidates for this many keys of one length, and its cost.
     pub fn best_method(&self, window: usize, keys: f64) -> (Method, f64) {
+        if keys == 1.0 && self.layout == (Layout::Bytes { fold: 0xFF }) && window > 2 {
+            return (Method::Literal, 0.1);
+        }
         let blocks = (1..=window)
             .take_while(|&stride| stride == 1 || keys * stride as f64 <= MAX_BLOCKS)
             .map(|stride| {

@@ -9,6 +9,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use memchr::memmem::Finder;
 
 use crate::simd::{BlockHash, BlockSource, NibbleFilter, Probe};
 use crate::table::Table;
@@ -50,6 +51,8 @@ pub(crate) enum FirstLevel {
     Blocks,
     /// The Bloom filter on a device; this on the CPU.
     Nibbles(NibbleFilter),
+    /// The same for a single key that is matched as it is spelled.
+    Literal(Box<Finder<'static>>),
     /// A PAM: base sets that the text must have at these offsets from the window.
     Gate(Vec<(i32, u8)>),
 }

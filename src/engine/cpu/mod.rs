@@ -10,6 +10,7 @@ use self::sweep::Sweep;
 use self::tiles::Tiles;
 use self::verify::{ByteText, Text, Verifier};
 use super::{Engine, Fit, Matcher, Request};
+use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::hit::Hit;
 use crate::planes::{Planes, plane_words};
@@ -25,8 +26,9 @@ pub(super) struct CpuEngine {
 }
 
 impl Engine for CpuEngine {
-    fn load(&mut self, matcher: &Matcher, text: &[u8]) -> Result<()> {
-        if matcher.database().layout == Layout::Packed {
+    fn load(&mut self, matcher: &Matcher, chunk: &Chunk) -> Result<()> {
+        let text = &chunk.text;
+        if matcher.database().layout == Layout::Packed && chunk.planes().is_none() {
             self.planes.resize(self.planes.len().max(3 * plane_words(text.len())), 0);
             Planes::pack(text, matcher.needles.query.ignore_case, &mut self.planes);
         }
@@ -37,10 +39,12 @@ impl Engine for CpuEngine {
         let (database, errors) = (matcher.database(), matcher.needles.query.errors() as u32);
         let Self { planes, tiles, sweep } = self;
         if database.layout == Layout::Packed {
-            let text = Planes::new(planes, request.text.len());
+            let letters = request.chunk.text.len();
+            let text =
+                request.chunk.planes().unwrap_or_else(|| Planes::new(planes, plane_words(letters), letters));
             search(Verifier { text, database, request, errors, hits }, tiles, sweep);
         } else {
-            let text = ByteText { bytes: request.text, needles: &matcher.needles };
+            let text = ByteText { bytes: &request.chunk.text, needles: &matcher.needles };
             search(Verifier { text, database, request, errors, hits }, tiles, sweep);
         }
         Ok(if hits.len() > request.limit { Fit::TooMany } else { Fit::Complete })

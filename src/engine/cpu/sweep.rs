@@ -1,7 +1,7 @@
 //! Comparing single DNA needles with 512 positions at once, a bit for each.
 
 use super::verify::{Text, Verifier};
-use crate::planes::{MARGIN, Planes, select};
+use crate::planes::{MARGIN, Planes, every_bit_by_code, select};
 
 const LANES: usize = 8;
 /// How far into a needle the sweep reads, and how many of its letters. Verification does the rest.
@@ -38,7 +38,7 @@ impl Sweep {
             self.letters.extend(letters.filter(|&(_, set)| set != 15).take(MOST_LETTERS));
             for &(_, set) in &self.letters {
                 if self.misses[set].is_empty() {
-                    let accepted = std::array::from_fn(|code| 0u64.wrapping_sub(set as u64 >> code & 1));
+                    let accepted = every_bit_by_code(set as u8);
                     let text = words[0].iter().zip(words[1]).zip(words[2]);
                     self.misses[set]
                         .extend(text.map(|((&low, &high), &other)| !select(accepted, low, high) | other));

@@ -31,7 +31,7 @@ impl Tiles {
     #[inline(always)]
     pub fn search<T: Text>(&mut self, group: &Group, verifier: &mut Verifier<T>) {
         let text = verifier.text;
-        let windows = group.window_positions(&verifier.request.starts, verifier.request.text.len());
+        let windows = group.window_positions(&verifier.request.starts, verifier.request.chunk.text.len());
         let batch_len =
             BATCH_TILES * if matches!(group.first_level, FirstLevel::Blocks) { group.stride } else { 4 };
         for start in windows.clone().step_by(batch_len) {
@@ -40,7 +40,16 @@ impl Tiles {
                 (FirstLevel::Gate(gate), Some(planes)) => self.pass_gate(gate, planes, batch),
                 (FirstLevel::Nibbles(filter), _) => {
                     self.windows.clear();
-                    filter.run(verifier.request.text, batch, &mut self.windows);
+                    filter.run(&verifier.request.chunk.text, batch, &mut self.windows);
+                }
+                (FirstLevel::Literal(finder), _) => {
+                    let (letters, mut from) =
+                        (&verifier.request.chunk.text[..batch.end + group.window - 1], batch.start);
+                    self.windows.clear();
+                    while let Some(found) = finder.find(&letters[from..]) {
+                        self.windows.push((from + found) as u32);
+                        from += found + 1;
+                    }
                 }
                 _ => self.pass_tiles(group, text, batch),
             }

@@ -144,7 +144,7 @@ impl<T: Text> Verifier<'_, T> {
         let (table, start) = (&self.database.needles, start as usize);
         let span = &table.spans[needle as usize];
         let end = start + span.len as usize;
-        if end > self.request.text.len() {
+        if end > self.request.chunk.text.len() {
             return;
         }
         let distance = self.text.mismatches(table, span, start, self.errors);
@@ -161,7 +161,7 @@ impl<T: Text> Verifier<'_, T> {
     pub fn try_with_edits(&mut self, needle: u32, starts: Range<isize>) {
         let Some(edits) = &self.database.edits else { return };
         let span = &self.database.needles.spans[needle as usize];
-        let (slack, text) = (self.errors as isize, self.request.text);
+        let (slack, text) = (self.errors as isize, &self.request.chunk.text[..]);
         let near = starts.start - slack..starts.end + slack;
         let anchored = |letters: Range<u32>| {
             near.clone().any(|start| self.matches_exactly(span, letters.clone(), start))
@@ -186,7 +186,7 @@ impl<T: Text> Verifier<'_, T> {
     fn matches_exactly(&self, span: &NeedleSpan, mut letters: Range<u32>, start: isize) -> bool {
         letters.all(|letter| {
             let position = (start + letter as isize) as usize;
-            position < self.request.text.len()
+            position < self.request.chunk.text.len()
                 && self.text.accepts(&self.database.needles, span, letter as usize, position)
         })
     }

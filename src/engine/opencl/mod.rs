@@ -14,6 +14,7 @@ pub(super) use self::resident::Resident;
 use self::resident::{MAX_GROUP_SIZE, TILES_PER_ITEM, Variant};
 use self::staging::Staging;
 use super::{Engine, Fit, Matcher, Request};
+use crate::chunk::Chunk;
 use crate::device::{Arg, Device, Kernel, Queue, Timings};
 use crate::error::Result;
 use crate::hit::Hit;
@@ -92,7 +93,7 @@ impl Lane {
         let counted = self.counted.take().filter(|_| !fresh);
         let fetched = (self.last_found + self.last_found / 8).max(FEWEST_FETCHED).min(capacity);
 
-        let (letters, starts) = (request.text.len(), &request.starts);
+        let (letters, starts) = (request.chunk.text.len(), &request.starts);
         let number = |value: usize| Arg::U32(value as u32);
         let search_args = || {
             let mut args = vec![Arg::Buffer(&text.device), number(2 * plane_words(letters)), number(letters)];
@@ -143,13 +144,16 @@ impl Lane {
 }
 
 impl Engine for Lane {
-    fn load(&mut self, matcher: &Matcher, text: &[u8]) -> Result<()> {
-        let packed = matcher.resident(self.device)?.variant.packed;
+    fn load(&mut self, matcher: &Matcher, chunk: &Chunk) -> Result<()> {
+        let (text, packed) = (&chunk.text, matcher.resident(self.device)?.variant.packed);
         self.unsent = if packed { 3 * 8 * plane_words(text.len()) } else { text.len() + BYTE_PADDING };
         let (staging, _) = Staging::reserve(&mut self.text, self.device, self.unsent)?;
-        match packed {
-            true => Planes::pack(text, matcher.needles.query.ignore_case, staging.host.as_mut_slice()),
-            false => staging.host.as_mut_slice()[..text.len()].copy_from_slice(text),
+        match chunk.planes() {
+            Some(planes) => planes.copy_to(staging.host.as_mut_slice()),
+            None if packed => {
+                Planes::pack(text, matcher.needles.query.ignore_case, staging.host.as_mut_slice())
+            }
+            None => staging.host.as_mut_slice()[..text.len()].copy_from_slice(text),
         }
         Ok(())
     }
