@@ -113,16 +113,46 @@ impl Alphabet {
 
     /// Tells nucleotides from amino acids by a sample of sequence letters.
     ///
-    /// A third of a protein's letters are ones that no nucleotide code uses. The second test catches
-    /// peptides too short to show one.
+    /// A third of a protein's letters are ones that no nucleotide code uses, and half of the rest are
+    /// ambiguity codes, which are rare in DNA. So a stray letter of the first kind makes no protein
+    /// unless the second kind bears it out, and the second kind alone must be overwhelming.
     pub(crate) fn of_sequence(sample: &[u8]) -> Self {
         let count =
             |set: &[u8]| sample.iter().filter(|letter| set.contains(&letter.to_ascii_uppercase())).count();
-        let (protein_only, bases, ambiguous) = (count(b"EFIJLOPQZ"), count(b"ACGTUNX"), count(b"RYSWKMBDHV"));
-        if protein_only * 10 > protein_only + bases + ambiguous || ambiguous > 3 * bases {
-            Self::Protein
-        } else {
-            Self::Dna
+        let (protein_only, bases, ambiguous) = (count(b"EFIJLOPQZ"), count(b"ACGTUNX"), count(b"RYSWKMDHV"));
+        let is_protein = match protein_only {
+            0 => {
+                count(b"B") == 0
+                    && ambiguous > 0
+                    && ambiguous >= bases * if sample.len() < 30 { 3 } else { 1 }
+            }
+            _ => (protein_only + ambiguous) * 10 > sample.len(),
+        };
+        if is_protein { Self::Protein } else { Self::Dna }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn letters_tell_dna_from_protein() {
+        let dna = [
+            "ACGT",
+            "acguacgu",
+            "NNNNNNNN",
+            "ACGTRYKMSWBDHVN",
+            "ACGTRYKMACGT",
+            "ACGTACGTACGTEACGTACGT",
+            "ACGTXXXXXXXX",
+        ];
+        let metallothionein = "MDPNCSCAAGDSCTCAGSCKCKECKCTSCKKSCCSCCPVGCAKCAQGCICKGASDKCSCCA";
+        let protein = ["MKVLA", "SYSMGHRWGKAV", "mkv", metallothionein];
+        for (samples, alphabet) in [(&dna[..], Alphabet::Dna), (&protein, Alphabet::Protein)] {
+            samples.iter().for_each(|sample| {
+                assert_eq!(Alphabet::of_sequence(sample.as_bytes()), alphabet, "{sample}")
+            });
         }
     }
 }

@@ -69,8 +69,9 @@ impl DerefMut for Bytes {
 #[derive(Clone, Debug)]
 pub(crate) struct Segment {
     pub start: u32,
-    /// How many letters at its end repeat the record's beginning, for a circular search.
-    pub wrapped: u32,
+    /// For a circular search: how many letters at its start repeat the record's end, and how many at
+    /// its end repeat the record's beginning.
+    pub wrapped: [u32; 2],
     name: Range<u32>,
     /// Where the record's header starts in the decompressed input.
     pub offset: u64,
@@ -161,7 +162,7 @@ impl Chunk {
     #[inline]
     pub fn begin_record(&mut self, name: &[u8], offset: u64) {
         let name = self.store_name(name);
-        self.segments.push(Segment { start: self.text.len() as u32, wrapped: 0, name, offset });
+        self.segments.push(Segment { start: self.text.len() as u32, wrapped: [0; 2], name, offset });
     }
 
     #[inline]
@@ -224,7 +225,8 @@ impl Chunk {
     /// A position in the text, as a 0-based position in that segment's record.
     #[inline]
     pub fn position_in_record(&self, segment: usize, position: u32) -> u64 {
-        u64::from(position - self.segments[segment].start) + if segment == 0 { self.origin } else { 0 }
+        let Segment { start, wrapped, .. } = self.segments[segment];
+        u64::from(position - start - wrapped[0]) + if segment == 0 { self.origin } else { 0 }
     }
 
     /// Splits sorted hits by the segment that they start in.
@@ -247,14 +249,15 @@ impl Chunk {
 
     /// Drops sorted hits that leave their segment, or that start in its wrapped letters.
     pub fn keep_inside_segments(&self, hits: &mut Vec<Hit>) {
-        let (mut end, mut last_start) = (0, 0);
+        let (mut end, mut starts) = (0, 0..0);
         hits.retain(|hit| {
             if hit.start >= end {
                 let segment = self.segment_at(hit.start as usize);
+                let Segment { start, wrapped, .. } = self.segments[segment];
                 end = self.span(segment).end as u32;
-                last_start = end - self.segments[segment].wrapped;
+                starts = start + wrapped[0]..end - wrapped[1];
             }
-            hit.end <= end && hit.start < last_start
+            hit.end <= end && starts.contains(&hit.start)
         });
     }
 }

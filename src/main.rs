@@ -7,7 +7,7 @@ fn main() {
     const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
     if std::env::var_os(QUEUES).is_none() {
         // SAFETY: there is no other thread yet.
-        unsafe { std::env::set_var(QUEUES, "2") };
+        unsafe { std::env::set_var(QUEUES, "1") };
     }
     let status = cli::main();
     // The exit handlers are skipped: a driver's would spend time freeing what the system frees anyway,

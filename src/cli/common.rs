@@ -48,6 +48,11 @@ impl InputArgs {
         Ok(paths)
     }
 
+    /// The files that a run over `paths` reads, and so must not replace.
+    pub fn sources<'a>(&'a self, paths: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
+        paths.iter().chain(&self.infile_list)
+    }
+
     pub fn format(&self) -> Option<InputFormat> {
         self.input_format.map(|name| match name {
             InputFormatName::Fasta => InputFormat::Fasta,

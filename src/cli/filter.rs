@@ -65,14 +65,17 @@ pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
     if args.quiet {
         return Ok(args.resources.conclude(&filter([&mut ClosedPipe, &mut ClosedPipe])?, true));
     }
-    let absolute = |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
+    let absolute = |path: &Option<PathBuf>| {
+        let path = std::path::absolute(path.as_ref()?).ok()?;
+        path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+    };
     if let Some(both) = absolute(&args.out2)
         .filter(|second| Some(second) == absolute(&args.output).as_ref() && !second.starts_with("/dev"))
     {
         bail!("-o and --out2 both name {}", both.display());
     }
     let create = |path: &Option<PathBuf>| {
-        Output::create(path.as_deref(), paths.iter().chain(&args.patterns.pattern_file))?
+        Output::create(path.as_deref(), args.inputs.sources(&paths).chain(&args.patterns.pattern_file))?
             .compressed(&args.resources)
     };
     let (mut first, mut second) = (create(&args.output)?, create(&args.out2)?);

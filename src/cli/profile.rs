@@ -45,8 +45,11 @@ pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
         .as_ref()
         .and_then(|path| path.extension())
         .is_some_and(|ending| ending.eq_ignore_ascii_case("npy"));
-    let mut output = Output::create(args.output.as_deref(), paths.iter().chain(&args.patterns.pattern_file))?
-        .compressed(&args.resources)?;
+    let mut output = Output::create(
+        args.output.as_deref(),
+        args.inputs.sources(&paths).chain(&args.patterns.pattern_file),
+    )?
+    .compressed(&args.resources)?;
     let summary = match &mut output {
         Output::File(file) if is_array => search.profile_to_npy(inputs, file)?,
         output => search.profile(inputs, output)?,

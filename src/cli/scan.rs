@@ -68,8 +68,11 @@ pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
         FormatName::Json => OutputFormat::Json,
         FormatName::Count => OutputFormat::Count,
     };
-    let mut output = Output::create(args.output.as_deref(), paths.iter().chain(&args.patterns.pattern_file))?
-        .compressed(&args.resources)?;
+    let mut output = Output::create(
+        args.output.as_deref(),
+        args.inputs.sources(&paths).chain(&args.patterns.pattern_file),
+    )?
+    .compressed(&args.resources)?;
     let summary = search.scan(inputs, format, &mut output)?;
     output.commit()?;
     Ok(args.resources.conclude(&summary, false))

@@ -65,6 +65,9 @@ impl Engines {
     /// Under `opencl` the devices start opening now, while the caller builds its tables.
     pub fn start(options: &Resources, text_letters: Option<u64>) -> Result<Self> {
         let (options, meters) = (options.checked()?, Arc::<Meters>::default());
+        if options.engine == EngineChoice::Auto && !options.devices.is_empty() {
+            device::numbered_devices(&options.devices)?;
+        }
         let (warn, warnings) = crossbeam_channel::unbounded();
         let payoff = Mutex::new(Payoff::new(text_letters, options.threads));
         let shared =
@@ -121,7 +124,11 @@ impl Engines {
             || self.best_device().is_some_and(|(_, picos)| picos < self.host.picos.load(Relaxed))
     }
 
-    /// Devices that failed, since the last call.
+    pub fn warn(&self, warning: Error) {
+        self.shared.warn.send(warning).expect("the engines hold the receiver");
+    }
+
+    /// What has gone wrong without harming the results, since the last call.
     pub fn warnings(&self) -> impl Iterator<Item = Error> {
         self.warnings.try_iter()
     }

@@ -3,7 +3,6 @@
 use super::header::{extend_name, take_line};
 use crate::chunk::Chunk;
 use crate::error::{Error, Result};
-use crate::simd::is_letter;
 
 /// How far into a block a line end is looked for.
 const SYNC_REACH: usize = 4096;
@@ -68,11 +67,14 @@ impl FastaParser {
                     self.name.clear();
                 }
                 Some(b';') => self.state = State::Ignored,
+                Some(b'#') if self.record_offset.is_none() => self.state = State::Ignored,
+                // GenBank numbers its lines.
+                Some(b'0'..=b'9') if self.in_record => {}
                 Some(b'\n') => self.lines += 1,
                 // White space, DOS's end-of-file mark, and the bytes of a BOM or a no-break space.
                 None | Some(b' ' | b'\t' | b'\r' | 0x0B | 0x0C | 0x1A | 0xEF | 0xBB | 0xBF | 0xC2 | 0xA0) => {
                 }
-                Some(&byte) if is_letter(byte) => {
+                Some(&byte) if byte.is_ascii_graphic() => {
                     return Err(Error::input("a FASTA file must start with a '>' header"));
                 }
                 Some(byte) => {

@@ -106,7 +106,7 @@ pub(crate) fn expand(inputs: impl IntoIterator<Item = Input>) -> Vec<Input> {
             Origin::Path if input.name.is_dir() => {
                 for entry in walkdir::WalkDir::new(&input.name).follow_links(true).sort_by_file_name() {
                     match entry {
-                        Ok(entry) if entry.file_type().is_file() && !is_partial_output(entry.path()) => {
+                        Ok(entry) if entry.file_type().is_file() && !is_own_output(entry.path()) => {
                             expanded.push(Input::path(entry.into_path()))
                         }
                         Ok(_) => {}
@@ -127,7 +127,16 @@ pub(crate) fn expand(inputs: impl IntoIterator<Item = Input>) -> Vec<Input> {
 }
 
 /// Whether this is results still being written, perhaps by this very job.
-fn is_partial_output(path: &Path) -> bool {
+fn is_own_output(path: &Path) -> bool {
+    #[cfg(unix)]
+    {
+        let identity = |file: rustix::fs::Stat| (file.st_dev, file.st_ino);
+        if rustix::fs::fstat(io::stdout())
+            .is_ok_and(|out| rustix::fs::stat(path).map(identity) == Ok(identity(out)))
+        {
+            return true;
+        }
+    }
     path.file_name()
         .and_then(|name| name.to_str())
         .is_some_and(|name| name.starts_with(".wuscan-") && name.ends_with(".partial"))

@@ -7,6 +7,7 @@
 
 mod bgzf;
 mod block;
+mod circles;
 mod compression;
 mod fasta;
 mod fastq;
@@ -24,6 +25,6 @@ pub use list::Input;
 pub(crate) use list::{expand, guess_letters};
 pub(crate) use parcel::Parcel;
 pub use sniff::InputFormat;
-pub(crate) use sniff::sniff;
+pub(crate) use sniff::{container, sniff};
 pub(crate) use source::{Cancel, Source};
 pub(crate) use stitch::{Chunking, Stitcher};

@@ -6,8 +6,8 @@ use crate::alphabet::Alphabet;
 
 /// The sequence letters that decide between DNA and protein.
 const SAMPLE_LETTERS: usize = 2048;
-/// Enough of them when a pipe stalls and its hits should not wait.
-const FEWEST_LETTERS: usize = 4;
+/// Enough of them when a pipe stalls and its hits should not wait, even if their line has not ended.
+const FEWEST_LETTERS: usize = 8;
 /// How far to look for them.
 const MAX_HEAD: usize = 4 << 20;
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
@@ -54,11 +54,11 @@ pub(crate) fn sniff(mut source: Source, forced: Option<InputFormat>) -> Sniffed 
         }
         if let Some(format) = format {
             let sample = sample(text, format);
-            if is_all
-                || sample.len() >= if last_peek == Peek::Stalled { FEWEST_LETTERS } else { SAMPLE_LETTERS }
-            {
-                let cr_only = !text.contains(&b'\n')
-                    && text.split_last().is_some_and(|(_, before)| before.contains(&b'\r'));
+            let will_do = last_peek == Peek::Stalled && is_telling(&sample, text.ends_with(b"\n"));
+            if is_all || will_do || sample.len() >= SAMPLE_LETTERS {
+                let first_line =
+                    text.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+                let cr_only = first_line.trim_ascii_end().contains(&b'\r');
                 let cancel = source.cancel.clone();
                 if wide {
                     source = Source::of_reader(FromUtf16::new(source, encoding), &cancel);
@@ -79,6 +79,28 @@ pub(crate) fn sniff(mut source: Source, forced: Option<InputFormat>) -> Sniffed 
     }
 }
 
+/// Whether so few letters leave little doubt about the alphabet.
+fn is_telling(sample: &[u8], line_has_ended: bool) -> bool {
+    let is_base = |letter: &u8| b"ACGTUN".contains(&letter.to_ascii_uppercase());
+    let clear = sample.len() >= 30
+        || sample.iter().all(is_base)
+        || Alphabet::of_sequence(sample) == Alphabet::Protein;
+    clear && sample.len() >= if line_has_ended { 1 } else { FEWEST_LETTERS }
+}
+
+/// What a raw input seems to be, if it is a container whose content a scan cannot see.
+pub(crate) fn container(head: &[u8]) -> Option<&'static str> {
+    let signatures: [(usize, &[u8], _); 3] = [
+        (0, b"PK\x03\x04", "a zip archive"),
+        (257, b"ustar", "a tar archive"),
+        (0, b"BAM\x01", "a BAM file"),
+    ];
+    signatures
+        .iter()
+        .find(|(at, signature, _)| head.get(*at..).is_some_and(|rest| rest.starts_with(signature)))
+        .map(|known| known.2)
+}
+
 /// The lines that are not blank, trimmed.
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
@@ -88,13 +110,35 @@ fn is_sequence(line: &[u8]) -> bool {
     line.iter().all(|byte| byte.is_ascii_alphabetic() || b".-*".contains(byte))
 }
 
+/// The same, perhaps numbered and in blocks of one length. Words are not.
+fn is_sequence_in_blocks(line: &[u8]) -> bool {
+    let blocks: Vec<_> = line
+        .split(|byte| byte.is_ascii_whitespace() || byte.is_ascii_digit())
+        .filter(|block| !block.is_empty())
+        .collect();
+    let is_even = |pair: &[&[u8]]| pair[0].len() == blocks[0].len() && pair[1].len() <= blocks[0].len();
+    blocks.iter().all(|block| is_sequence(block))
+        && (blocks.windows(2).all(is_even) || line.iter().all(|byte| b"ACGTUNacgtun ".contains(byte)))
+}
+
 /// None if more text is needed to tell.
 fn format_of(text: &[u8], is_all: bool) -> Option<InputFormat> {
     let mut lines = lines(text);
     let first = lines.next()?;
     Some(match first[0] {
+        // Quoted mail and Markdown start with "> " too.
+        b'>' if first.starts_with(b"> ") => match lines.find(|line| line[0] != b'>') {
+            Some(line) if !is_sequence_in_blocks(line) => InputFormat::Raw,
+            Some(_) => InputFormat::Fasta,
+            None => return is_all.then_some(InputFormat::Fasta),
+        },
         b'>' => InputFormat::Fasta,
-        b';' if lines.find(|line| line[0] != b';')?[0] == b'>' => InputFormat::Fasta,
+        b';' | b'#'
+            if lines.find(|line| !b";#".contains(&line[0]))?[0] == b'>'
+                && is_sequence_in_blocks(lines.next()?) =>
+        {
+            InputFormat::Fasta
+        }
         // SAM files and batch scripts start with @ too.
         b'@' => match lines.next() {
             Some(second) if second[0] == b'+' || is_sequence(second) => InputFormat::Fastq,
@@ -113,7 +157,7 @@ fn sample(text: &[u8], format: InputFormat) -> Vec<u8> {
     let mut after_header = false;
     let sequence_lines = lines(text).filter(|line| match format {
         InputFormat::Fastq => std::mem::replace(&mut after_header, line[0] == b'@') && is_sequence(line),
-        _ => !b">;".contains(&line[0]),
+        _ => !b">;#".contains(&line[0]),
     });
     sequence_lines.flatten().copied().filter(u8::is_ascii_alphabetic).take(SAMPLE_LETTERS).collect()
 }

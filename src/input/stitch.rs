@@ -1,9 +1,10 @@
 //! Joining independently parsed blocks into overlapping chunks.
 
+use super::circles::{Circles, Ending};
 use super::parcel::Parcel;
 use super::parser::Parser;
 use super::sniff::InputFormat;
-use crate::chunk::{Bytes, Chunk};
+use crate::chunk::Chunk;
 use crate::error::{Error, Result, describe};
 use crate::stats::Meters;
 
@@ -33,8 +34,6 @@ struct OpenRecord {
     origin: u64,
     /// How many of those an earlier chunk owns.
     owned_before: usize,
-    /// Its first letters, for a circular search.
-    beginning: Vec<u8>,
 }
 
 /// Takes one input's parcels in order. It touches only their edges, so it never holds up the threads
@@ -44,7 +43,7 @@ pub(crate) struct Stitcher {
     chunking: Chunking,
     open: Option<OpenRecord>,
     front: Chunk,
-    wrapped: Bytes,
+    circles: Option<Circles>,
 }
 
 impl Stitcher {
@@ -57,13 +56,13 @@ impl Stitcher {
             chunking,
             open,
             front: Chunk::default(),
-            wrapped: Bytes::default(),
+            circles: chunking.circular.then(|| Circles::new(chunking.ahead, chunking.behind)),
         }
     }
 
     /// Completes the parcel's chunk. An error in `parcel.end` gives the place but not the input.
     pub fn stitch(&mut self, parcel: &mut Parcel, meters: &Meters) {
-        let mut open = self.open.take();
+        let open = self.open.take();
         self.front.clear(0);
         if let Some(open) = &open {
             self.front.begin_record(&open.name, open.offset);
@@ -85,12 +84,19 @@ impl Stitcher {
 
         let last_is_open =
             !chunk.segments.is_empty() && self.parser.in_record() && !matches!(parcel.end, Some(Ok(())));
-        let mut beginning = open.as_mut().map(|open| std::mem::take(&mut open.beginning)).unwrap_or_default();
-        if self.chunking.circular {
-            self.wrap_around(chunk, start + repeated, last_is_open, &mut beginning);
+        if let Some(circles) = &mut self.circles {
+            let ending = match (last_is_open, &parcel.end) {
+                (false, _) => Ending::Closed,
+                (true, None) => Ending::Open,
+                (true, Some(_)) => Ending::CutOff,
+            };
+            if let Err(error) = circles.close(chunk, start + repeated, ending) {
+                parcel.end = Some(Err(error));
+                parcel.spoilt_from = chunk.segments.last().map(|segment| segment.offset);
+            }
         }
         if last_is_open && parcel.end.is_none() {
-            self.open = Some(self.hold_back(chunk, OpenRecord { beginning, ..open.unwrap_or_default() }));
+            self.open = Some(self.hold_back(chunk, open.unwrap_or_default()));
         }
     }
 
@@ -144,26 +150,5 @@ impl Stitcher {
         let (offset, origin) =
             (chunk.segments[last].offset, chunk.position_in_record(last, tail_start as u32));
         OpenRecord { offset, origin, owned_before: chunk.owned.end - tail_start, ..open }
-    }
-
-    /// Follows each finished record with its own first letters, but with no more than it has.
-    /// `beginning` has those of the first record that came before `fresh`, and gets the last record's.
-    fn wrap_around(&mut self, chunk: &mut Chunk, fresh: usize, last_is_open: bool, beginning: &mut Vec<u8>) {
-        let Some(first) = chunk.segments.first() else { return };
-        self.wrapped.reset(first.start as usize);
-        for segment in 0..chunk.segments.len() {
-            let span = chunk.span(segment);
-            let new_letters = &chunk.text[span.start.max(fresh)..span.end];
-            beginning.extend(new_letters.iter().take(self.chunking.ahead - beginning.len()));
-            chunk.segments[segment].start = self.wrapped.len() as u32;
-            self.wrapped.extend(&chunk.text[span]);
-            if !last_is_open || segment + 1 < chunk.segments.len() {
-                chunk.segments[segment].wrapped = beginning.len() as u32;
-                self.wrapped.extend(beginning);
-                beginning.clear();
-            }
-        }
-        std::mem::swap(&mut chunk.text, &mut self.wrapped);
-        chunk.owned.end = chunk.text.len();
     }
 }

@@ -124,17 +124,14 @@ fn filter_in_step(
     Ok(())
 }
 
-/// Equal names, or equal but for an ending such as `/1` and `/2`.
+/// Equal names, or equal but for an ending that tells mates apart: `/1` and `/2`, `_R1` and `_R2`, `.f` and `.r`.
 fn are_mates(first: &[u8], second: &[u8]) -> bool {
-    match (first, second) {
-        ([stem @ .., b'/' | b'.' | b'_' | b':', b'1'], [other @ .., _, b'2'])
-        | ([stem @ .., b'/', b'2'], [other @ .., b'/', b'1'])
-            if stem == other =>
-        {
-            true
-        }
-        _ => first == second,
-    }
+    let (Some((&a, stem)), Some((&b, other))) = (first.split_last(), second.split_last()) else {
+        return first == second;
+    };
+    let marked = matches!(stem, [.., b'/' | b'.' | b'_' | b':' | b'-'] | [.., b'/' | b'.' | b'_', b'R']);
+    let pair = [a.min(b), a.max(b)].map(|mark| mark.to_ascii_lowercase());
+    stem == other && (a == b || marked && matches!(&pair, b"12" | b"13" | b"fr"))
 }
 
 /// Buffers records, and keeps them on lines of their own when a file lacks its last line end.

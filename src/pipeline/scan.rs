@@ -74,8 +74,8 @@ impl Search {
                                 .into_iter()
                                 .for_each(|(pattern, hits)| counts.add(pattern as usize, hits)),
                             Event::End(..) => {
-                                write_header(&mut out)?;
                                 if let Some(input) = current.take() {
+                                    write_header(&mut out)?;
                                     write_now(engines, &mut out, |out| {
                                         counts.write_rows(&input.name, &input.plan.needles.patterns, out)
                                     })?;
@@ -102,6 +102,7 @@ impl Search {
                 })?;
             }
             session.summary.found = engines.meters.hits.get();
+            session.check_patterns()?;
             write_header(&mut out)
         })
     }
@@ -184,7 +185,7 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
                 for (segment, hits) in chunk.by_segment(hits) {
                     collector.take(
                         &input.plan,
-                        &place(&input.name, chunk, segment, text),
+                        &place(&input.name, chunk, segment, text, hits[0].start),
                         hits,
                         &mut emit,
                     )?;
@@ -197,8 +198,7 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
     }
 }
 
-fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize, text: &'a [u8]) -> Place<'a> {
-    let start = chunk.segments[segment].start;
+fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize, text: &'a [u8], start: u32) -> Place<'a> {
     Place {
         file,
         record: chunk.name(segment),

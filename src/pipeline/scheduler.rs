@@ -16,7 +16,7 @@ use super::job::{Emit, Event, Job, OpenInput};
 use super::order::{Order, Step};
 use crate::engine::Engines;
 use crate::error::{Error, Result};
-use crate::input::{Cancel, Chunking, Input, InputFormat, Parcel, Source, Stitcher, sniff};
+use crate::input::{Cancel, Chunking, Input, InputFormat, Parcel, Source, Stitcher, container, sniff};
 use crate::stats::Stage;
 
 /// A CPU chunk stays in the second-level cache. A device's must outweigh a round trip.
@@ -257,6 +257,16 @@ impl<J: Job> Scheduler<'_, J> {
                 return self.order.close((number, 0), true);
             }
         };
+        if let Some(kind) = container(sniffed.source.head())
+            .filter(|_| self.format.is_none() && sniffed.format == InputFormat::Raw)
+        {
+            self.engines.warn(
+                Error::input(format_args!(
+                    "it is {kind}, and is scanned as raw bytes; unpack it to scan what it holds"
+                ))
+                .at(&label),
+            );
+        }
         let stream = Arc::new(Stream {
             number,
             chunking,

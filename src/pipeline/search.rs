@@ -69,6 +69,7 @@ impl Search {
         let engines = Engines::start(&self.options.resources, input::guess_letters(&inputs))?;
         let mut session = Session::new(&engines, &*self.listener, started);
         job(&Compiler::new(&self.patterns, &self.options, &engines), inputs, &mut session)?;
+        session.check_patterns()?;
         Ok(session.finish())
     }
 }

@@ -36,12 +36,14 @@ pub(super) struct Session<'a> {
     started: Instant,
     /// The time until the first input was ready to be searched.
     start_up: Option<Duration>,
+    /// Inputs that the patterns did not suit, while no input has suited them: the label and the error.
+    unsuited: Vec<(String, Error)>,
     pub summary: Summary,
 }
 
 impl<'a> Session<'a> {
     pub fn new(engines: &'a Engines, listener: Listener<'a>, started: Instant) -> Self {
-        Self { engines, listener, started, start_up: None, summary: Summary::default() }
+        Self { engines, listener, started, start_up: None, unsuited: Vec::new(), summary: Summary::default() }
     }
 
     /// Shows each event to `handle`, and deals with the faults.
@@ -66,15 +68,23 @@ impl<'a> Session<'a> {
             Event::Begin(_) => _ = self.start_up.get_or_insert_with(|| self.started.elapsed()),
             Event::End(label, Err(error)) => match error.kind() {
                 ErrorKind::Input => self.fault(error.clone().at(label)),
-                // The patterns suited an earlier input, so it is this one that is odd.
-                ErrorKind::Pattern | ErrorKind::Options if self.start_up.is_some() => {
-                    self.fault(error.clone().at(label))
-                }
+                ErrorKind::Pattern | ErrorKind::Options => self.unsuited.push((label.clone(), error.clone())),
                 _ => return Err(error.clone()),
             },
             Event::Part(_) | Event::End(_, Ok(())) => {}
         }
+        // Once the patterns have suited one input, it is the others that are odd.
+        if self.start_up.is_some() {
+            std::mem::take(&mut self.unsuited)
+                .into_iter()
+                .for_each(|(label, error)| self.fault(error.at(label)));
+        }
         Ok(())
+    }
+
+    /// Call when the inputs are done. Fails if the patterns suited none of them.
+    pub fn check_patterns(&self) -> Result<()> {
+        self.unsuited.first().map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
     pub fn fault(&mut self, error: Error) {

@@ -20,8 +20,9 @@ pub(crate) struct PackedText {
     /// Three planes of `stride` words.
     words: Vec<u64>,
     stride: usize,
-    /// For each block of 64 letters, which are in lower case; None if it is in the text buffer.
-    lower_case: Vec<Option<u64>>,
+    /// For each block of 64 letters, which are in lower case, and whether it is in the text buffer.
+    lower_case: Vec<u64>,
+    odd: Vec<bool>,
     /// The letters that have been packed. Both ends are multiples of 64.
     packed: Range<usize>,
     /// The letters after those, and how many there are.
@@ -34,9 +35,9 @@ impl PackedText {
     pub fn start(&mut self, first: usize, capacity: usize, ignore_case: bool) {
         self.stride = plane_words(capacity);
         if self.words.len() < 3 * self.stride {
-            self.words = vec![0; 3 * self.stride];
+            (self.words, self.lower_case, self.odd) =
+                (vec![0; 3 * self.stride], vec![0; self.stride], vec![false; self.stride]);
         }
-        self.lower_case.resize(self.lower_case.len().max(capacity / 64), None);
         self.pending.resize(2 * STEP, 0);
         (self.ignore_case, self.packed, self.pending_len) = (ignore_case, first..first, 0);
     }
@@ -68,15 +69,20 @@ impl PackedText {
         let (low, rest) = self.words[MARGIN / 64 + first..].split_at_mut(self.stride);
         let (high, other) = rest.split_at_mut(self.stride);
         let (low, high, other) = (&mut low[..count], &mut high[..count], &mut other[..count]);
-        let (lower_case, spelled) =
-            (&mut self.lower_case[first..][..count], text[self.packed.end..].as_chunks_mut().0);
-        simd::pack_bases(blocks, self.ignore_case, move |block, bits| {
-            (low[block], high[block], other[block]) = (bits.low, bits.high, bits.other);
-            lower_case[block] = (bits.other | bits.uracil == 0).then_some(bits.lower_case);
-            if lower_case[block].is_none() {
-                spelled[block] = blocks[block];
-            }
-        });
+        let (lower_case, odd) = (&mut self.lower_case[first..][..count], &mut self.odd[first..][..count]);
+        let spelled = text[self.packed.end..].as_chunks_mut().0;
+        simd::pack_bases(
+            blocks,
+            self.ignore_case,
+            #[inline(always)]
+            move |block, bits| {
+                (low[block], high[block], other[block]) = (bits.low, bits.high, bits.other);
+                (lower_case[block], odd[block]) = (bits.lower_case, bits.other | bits.uracil != 0);
+                if odd[block] {
+                    spelled[block] = blocks[block];
+                }
+            },
+        );
         self.pending.copy_within(64 * count..self.pending_len, 0);
         self.pending_len -= 64 * count;
         self.packed.end += 64 * count;
@@ -103,10 +109,10 @@ impl PackedText {
     pub fn spell(&self, start: usize, out: &mut [u8]) {
         let planes = (&self.words[MARGIN / 64..], &self.words[self.stride + MARGIN / 64..]);
         for position in start.max(self.packed.start)..self.packed.end.min(start + out.len()) {
-            if let Some(lower_case) = self.lower_case[position / 64] {
+            if !self.odd[position / 64] {
                 let bit = |word: u64| (word >> (position % 64) & 1) as u8;
                 let code = bit(planes.0[position / 64]) | bit(planes.1[position / 64]) << 1;
-                out[position - start] = BASES[usize::from(code)] | bit(lower_case) << 5;
+                out[position - start] = BASES[usize::from(code)] | bit(self.lower_case[position / 64]) << 5;
             }
         }
     }

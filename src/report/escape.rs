@@ -4,7 +4,7 @@ use std::io::Write;
 
 /// Whether the bytes need no escape in either format, as nearly all do.
 #[inline(always)]
-fn is_plain(text: &[u8]) -> bool {
+pub(super) fn is_plain(text: &[u8]) -> bool {
     static PLAIN: [bool; 256] = {
         let (mut plain, mut byte) = ([false; 256], b' ');
         while byte <= b'~' {
@@ -19,7 +19,7 @@ fn is_plain(text: &[u8]) -> bool {
 /// Appends a field of a tab-separated row.
 #[inline(always)]
 pub(crate) fn tsv_field(out: &mut Vec<u8>, text: &[u8]) {
-    if is_plain(text) { append(out, text) } else { escaped(out, text, false) }
+    if is_plain(text) { out.extend_from_slice(text) } else { escaped(out, text, false) }
 }
 
 /// Appends a JSON string, with its quotes.
@@ -27,36 +27,16 @@ pub(crate) fn tsv_field(out: &mut Vec<u8>, text: &[u8]) {
 pub(crate) fn json_string(out: &mut Vec<u8>, text: &[u8]) {
     out.push(b'"');
     if is_plain(text) {
-        append(out, text)
+        out.extend_from_slice(text)
     } else {
         escaped(out, text, true)
     }
     out.push(b'"');
 }
 
-/// Appends a few bytes. For those, a call to `memcpy` costs several times the copy, so it makes two
-/// overlapping copies of a fixed size.
-#[inline(always)]
-pub(crate) fn append(out: &mut Vec<u8>, bytes: &[u8]) {
-    #[inline(always)]
-    fn both_ends<const N: usize>(out: &mut Vec<u8>, bytes: &[u8]) {
-        let overlap_from = out.len() + bytes.len() - N;
-        out.extend_from_slice(&bytes[..N]);
-        out.truncate(overlap_from);
-        out.extend_from_slice(&bytes[bytes.len() - N..][..N]);
-    }
-    match bytes.len() {
-        2..4 => both_ends::<2>(out, bytes),
-        4..8 => both_ends::<4>(out, bytes),
-        8..16 => both_ends::<8>(out, bytes),
-        16..=32 => both_ends::<16>(out, bytes),
-        _ => out.extend_from_slice(bytes),
-    }
-}
-
 #[inline(always)]
 pub(crate) fn number(out: &mut Vec<u8>, value: impl itoa::Integer) {
-    append(out, itoa::Buffer::new().format(value).as_bytes());
+    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 
 #[cold]

@@ -1,5 +1,6 @@
 //! Output: the row formats, and files that appear only when complete.
 
+mod bed;
 mod compressor;
 mod counts;
 pub(crate) mod escape;

@@ -1,6 +1,7 @@
 //! A row for each hit: TSV, BED or JSON.
 
-use super::escape::{append, json_string, number, tsv_field};
+use super::bed::short_bed_row;
+use super::escape::{json_string, number, tsv_field};
 use crate::alphabet::complement;
 use crate::hit::Hit;
 use crate::pattern::{Aligner, Needles, Tolerance};
@@ -102,7 +103,12 @@ impl RowWriter {
         let (name, letters) = (needles.patterns.name(pattern), needles.patterns.letters(pattern));
         let strand = if needles.is_minus(hit.needle) { b'-' } else { b'+' };
         let [start, end] = [hit.start, hit.end].map(|position| place.shift.wrapping_add(position.into()));
-        append(out, &self.opening);
+        if self.format == OutputFormat::Bed
+            && short_bed_row(out, &self.opening, [start, end], name, hit.distance, strand)
+        {
+            return;
+        }
+        out.extend_from_slice(&self.opening);
         match self.format {
             OutputFormat::Bed => {
                 number(out, start);
@@ -110,13 +116,9 @@ impl RowWriter {
                 number(out, end);
                 out.push(b'\t');
                 tsv_field(out, name);
-                if hit.distance == 0 {
-                    out.extend_from_slice(&[b'\t', b'0', b'\t', strand, b'\n']);
-                } else {
-                    out.push(b'\t');
-                    number(out, hit.distance);
-                    out.extend_from_slice(&[b'\t', strand, b'\n']);
-                }
+                out.push(b'\t');
+                number(out, hit.distance);
+                out.extend_from_slice(&[b'\t', strand, b'\n']);
             }
             OutputFormat::Tsv => {
                 tsv_field(out, name);
@@ -130,7 +132,7 @@ impl RowWriter {
                 tsv_field(out, matched_letters(needles, place.text, hit, &mut self.scratch));
                 out.push(b'\t');
                 number(out, hit.distance);
-                append(out, &self.closing);
+                out.extend_from_slice(&self.closing);
             }
             OutputFormat::Json => {
                 out.extend_from_slice(br#","patternName":"#);
@@ -149,7 +151,7 @@ impl RowWriter {
                 json_string(out, matched_letters(needles, place.text, hit, &mut self.scratch));
                 out.extend_from_slice(br#","distance":"#);
                 number(out, hit.distance);
-                append(out, &self.closing);
+                out.extend_from_slice(&self.closing);
                 if matches!(needles.query.tolerance, Tolerance::Edits(_)) {
                     out.extend_from_slice(br#","cigar":"#);
                     let span = &place.text[hit.start as usize..hit.end as usize];

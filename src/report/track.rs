@@ -1,6 +1,6 @@
 //! A profile's two formats: bedGraph, and a NumPy array.
 
-use super::escape::{append, number};
+use super::escape::number;
 
 /// The header has a fixed length, so that it can be rewritten once the number of values is known.
 const NPY_HEADER_LEN: usize = 128;
@@ -8,7 +8,7 @@ const NPY_HEADER_LEN: usize = 128;
 /// Appends a bedGraph row for one alignment. `record` is already escaped.
 #[inline]
 pub(crate) fn bedgraph_row(out: &mut Vec<u8>, record: &[u8], start: u64, count: u32) {
-    append(out, record);
+    out.extend_from_slice(record);
     out.push(b'\t');
     number(out, start);
     out.push(b'\t');

@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 pub(crate) use nibbles::NibbleFilter;
 pub(crate) use pack::pack_bases;
 pub(crate) use probe::{BlockHash, BlockSource, Probe};
-pub(crate) use strip::{Stripped, is_letter, strip_line_ends};
+pub(crate) use strip::{Stripped, strip_line_ends};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {

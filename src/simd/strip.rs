@@ -8,8 +8,8 @@ use super::{Level, level};
 
 /// Whether a byte of a sequence line is a letter of the sequence.
 #[inline]
-pub(crate) fn is_letter(byte: u8) -> bool {
-    byte as i8 > b' ' as i8 && byte != b'>' && byte != b';'
+fn is_letter(byte: u8) -> bool {
+    (byte as i8 > b' ' as i8) & (byte != b'>') & (byte != b';') & !byte.is_ascii_digit()
 }
 
 /// What a call got through.
@@ -85,17 +85,23 @@ fn avx2(input: &[u8], out: &mut [u8]) -> (Stripped, bool) {
     let bits =
         |low, high| u64::from(_mm256_movemask_epi8(low) as u32) | (_mm256_movemask_epi8(high) as u64) << 32;
     let equal = |bytes, value: u8| _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(value as i8));
+    let below = |bytes, value: u8| _mm256_cmpgt_epi8(_mm256_set1_epi8(value as i8), bytes);
     let special = |bytes| {
-        let blank = _mm256_cmpgt_epi8(_mm256_set1_epi8(b'!' as i8), bytes);
-        _mm256_or_si256(blank, _mm256_or_si256(equal(bytes, b'>'), equal(bytes, b';')))
+        let digit = _mm256_andnot_si256(below(bytes, b'0'), below(bytes, b'9' + 1));
+        _mm256_or_si256(
+            _mm256_or_si256(below(bytes, b'!'), digit),
+            _mm256_or_si256(equal(bytes, b'>'), equal(bytes, b';')),
+        )
     };
     while done.read + 128 <= input.len() {
         let [low, high] = load(done.read);
         store(done.written, [low, high]);
-        let mut gaps = bits(special(low), special(high));
+        // From '?' up everything is a letter, and usually all else is a line feed.
+        let mut gaps = bits(below(low, b'?'), below(high, b'?'));
         let mut feeds = bits(equal(low, b'\n'), equal(high, b'\n'));
         let mut taken = 64;
         if gaps != feeds {
+            gaps = bits(special(low), special(high));
             let stops = gaps & !feeds & !bits(equal(low, b'\r'), equal(high, b'\r'));
             taken = stops.trailing_zeros();
             (gaps, feeds) = (_bzhi_u64(gaps, taken), _bzhi_u64(feeds, taken));
@@ -127,15 +133,17 @@ fn avx512(input: &[u8], out: &mut [u8]) -> (Stripped, bool) {
         // SAFETY: the block is 64 bytes.
         let bytes = unsafe { _mm512_loadu_si512(block.as_ptr().cast()) };
         let equal = |value: u8| _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(value as i8));
-        let letters =
-            _mm512_cmpgt_epi8_mask(bytes, _mm512_set1_epi8(b' ' as i8)) & !(equal(b'>') | equal(b';'));
-        let feeds = equal(b'\n');
+        let above = |value: u8| _mm512_cmpgt_epi8_mask(bytes, _mm512_set1_epi8(value as i8));
+        let (mut letters, feeds, mut stops) = (above(b'>'), equal(b'\n'), 0);
+        if letters | feeds != !0 {
+            letters = above(b' ') & !(equal(b'>') | equal(b';') | above(b'0' - 1) & !above(b'9'));
+            stops = !(letters | feeds | equal(b'\r'));
+        }
         let target = &mut out[done.written..][..64];
         // SAFETY: the target is 64 bytes.
         unsafe {
             _mm512_storeu_si512(target.as_mut_ptr().cast(), _mm512_maskz_compress_epi8(letters, bytes))
         };
-        let stops = !(letters | feeds | equal(b'\r'));
         if stops != 0 {
             let taken = stops.trailing_zeros();
             done.read += taken as usize;
@@ -161,12 +169,12 @@ mod tests {
             let width = random.usize(1..90);
             let input: Vec<u8> = (0..random.usize(..600))
                 .map(|_| match (random.usize(..width), random.usize(..400)) {
-                    (_, 0) => *random.choice(b">; \0\xef").unwrap(),
+                    (_, 0) => *random.choice(b">; \0\xef09").unwrap(),
                     (0, _) => *random.choice(b"\n\n\r").unwrap(),
-                    _ => *random.choice(b"ACgtN-*!").unwrap(),
+                    _ => *random.choice(b"ACgtNACgtN-*!/:=?").unwrap(),
                 })
                 .collect();
-            let read = input.iter().take_while(|byte| !b">; \0\xef".contains(byte)).count();
+            let read = input.iter().take_while(|byte| !b">; \0\xef09".contains(byte)).count();
             let letters: Vec<u8> =
                 input[..read].iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect();
             let lines = input[..read].iter().filter(|&&byte| byte == b'\n').count() as u64;

@@ -131,7 +131,7 @@ pub(super) fn settle(speller: &Speller, seeds: &mut [Seed], window: usize) {
                     letters.iter().map(|&letter| speller.choice_count(letter) as f32).product();
                 // A count of up to three may be mere collisions in the sketch.
                 let crowd = sharers_of(letters).load(Relaxed).saturating_sub(2).max(1) as f32;
-                let commonness = expansion * crowd * if is_simple_repeat(letters) { 1000.0 } else { 1.0 };
+                let commonness = expansion * crowd * if is_repeat(letters, 0.8) { 1000.0 } else { 1.0 };
                 if commonness < best.0 {
                     best = (commonness, place);
                 }
@@ -139,15 +139,21 @@ pub(super) fn settle(speller: &Speller, seeds: &mut [Seed], window: usize) {
                     break;
                 }
             }
+            // Such a window would be a candidate all along a run of the repeat, so look further for a flaw.
+            let is_pure = |place: usize| is_repeat(&letters[place..][..window], 1.0);
+            if seed.plain && is_pure(best.1) {
+                let mut places = seed.start as usize..=(seed.start + seed.len) as usize - window;
+                best.1 = places.find(|&place| !is_pure(place)).unwrap_or(best.1);
+            }
             (seed.start, seed.len) = (best.1 as u32, window as u32);
         },
     );
 }
 
-/// Whether nearly every letter equals the one a short period before, as in poly-A, CACACA or zeros.
-fn is_simple_repeat(letters: &[u8]) -> bool {
-    (1..=3.min(letters.len() / 3)).any(|period| {
+/// Whether this share of the letters equal the one a short period before, as in poly-A, CACACA or zeros.
+fn is_repeat(letters: &[u8], share: f32) -> bool {
+    (1..=6.min(letters.len() / 3)).any(|period| {
         let repeated = letters.iter().zip(&letters[period..]).filter(|(a, b)| a == b).count();
-        repeated * 4 > (letters.len() - period) * 3
+        repeated as f32 >= share * (letters.len() - period) as f32
     })
 }

@@ -143,3 +143,15 @@ fn a_full_disk_is_an_error() {
     }
     folder.run("scan -p GATTACA -o gone/out.tsv r.fq").failed_with(&["cannot write gone/out.tsv"]);
 }
+
+#[test]
+fn an_input_that_the_patterns_do_not_suit_does_not_stop_the_others() {
+    let folder = Folder::with(&[("dna.fa", b">d\nGATTACA\n"), ("protein.fa", b">p\nMEFILK\n")]);
+    for inputs in ["dna.fa protein.fa", "protein.fa dna.fa"] {
+        assert_eq!(
+            folder.run(&format!("scan -p EFIL --format bed {inputs}")).failed_with(&["dna.fa: ", "'E'"]),
+            "p\t1\t5\tEFIL\t0\t+\n"
+        );
+    }
+    assert_eq!(folder.run("scan -p EFIL --format count dna.fa dna.fa").failed_with(&["'E'"]), "");
+}

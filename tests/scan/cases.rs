@@ -186,7 +186,7 @@ impl Case {
         if alphabet == Alphabet::Dna && random.usize(..3) == 0 {
             pattern = oracle::reverse_complement(&pattern);
         }
-        if alphabet == Alphabet::Dna && self.records[0].len() % 2 == 0 {
+        if alphabet == Alphabet::Dna && self.records[0].len().is_multiple_of(2) {
             pattern.make_ascii_uppercase();
         }
         pattern

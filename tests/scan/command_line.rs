@@ -140,3 +140,10 @@ fn the_bundled_enzymes_cut_lambda_where_they_should() {
         assert!(counts.contains(row), "{row:?}");
     }
 }
+
+#[test]
+fn a_site_across_the_origin_is_one_hit_under_edits() {
+    let bed =
+        folder().pipe(b">r\nAATCCTGGGGGGGGCT\n", "scan -p CTAATCCT -e 2 --circular -P --format bed").ok();
+    assert_eq!(bed, "r\t14\t22\tCTAATCCT\t0\t+\n");
+}

@@ -53,7 +53,11 @@ fn two_devices_share_one_queue() {
 #[test]
 fn devices_lists_what_passed_its_self_test() {
     assert!(folder().run("devices").ok().contains("self-test passed"));
-    folder().run("scan -p ACG --engine opencl --device 99 g.fa").failed_with(&["no device 99"]);
+    for engine in ["opencl", "auto"] {
+        folder()
+            .run(&format!("scan -p ACG --engine {engine} --device 99 g.fa"))
+            .failed_with(&["no device 99"]);
+    }
 }
 
 #[test]

@@ -82,7 +82,11 @@ fn mates_out_of_step_are_refused() {
     folder.write("2.fq", reads(&[("a", "CC")]));
     folder.run(filter).failed_with(&["out of step at record 2", "2.fq has ended and 1.fq has not"]);
     assert_eq!(folder.read("o2"), reads(&[("a", "CC")]).as_bytes());
-    folder.run("filter -p GATTACA --paired 1.fq 2.fq -o o --out2 ./o").failed_with(&["both name"]);
+    folder.write("2.fq", reads(&[("a_R2", "CC"), ("b.r", "CC")]));
+    folder.write("1.fq", reads(&[("a_R1", "CC"), ("b.f", "CC")]));
+    folder.run(filter).ok();
+    folder.write("below/file", "");
+    folder.run("filter -p GATTACA --paired 1.fq 2.fq -o o --out2 below/../o").failed_with(&["both name"]);
 }
 
 #[test]

@@ -27,6 +27,8 @@ fn ordinary_files_read_like_clean_ones() {
     files.extend(
         [
             ">a\nCCGATTACA>b\nGATTACA",
+            ">a\rCCGATTACA\r>b\rGATTACA\n",
+            "# exported\n>a\n   1 CCGAT TACA\n>b\n   1 GATTA\n   6 CA\n",
             "; old style\n> a\nCC GAT\u{a0}TACA\n;note GATTACA\n\u{feff}>b\nGAUUACA\n>last",
             "@a\nCCGAT\nTACA\n+\n@IIII\n+III\n\n@b\nGATTACA\n+\nIIIIIII\n@empty\n\n+\n",
         ]
@@ -43,11 +45,48 @@ fn ordinary_files_read_like_clean_ones() {
 }
 
 #[test]
-fn text_that_merely_starts_with_an_at_sign_is_raw() {
+fn text_that_merely_starts_like_a_record_is_raw() {
+    for text in [
+        "@HD\tVN:1.6\n@SQ\tSN:x\n",
+        "> quoted mail\nhello world, SN\n",
+        "# Title\n> a quote\nsome words on SN\n",
+    ] {
+        let at = text.find("SN").unwrap();
+        assert_eq!(
+            Folder::new().pipe(text.as_bytes(), "scan -p SN --format bed").ok(),
+            format!("-\t{at}\t{}\tSN\t0\t+\n", at + 2)
+        );
+    }
+}
+
+#[test]
+fn an_archive_is_not_scanned_as_raw_bytes_in_silence() {
+    let folder = Folder::with(&[("g.fa", b">a\nGATTACA\n")]);
+    let run = folder.shell("tar czf g.tgz g.fa; wuscan scan -p GATTACA g.tgz");
+    assert!(run.status == Some(0) && run.stderr.contains("g.tgz: it is a tar archive"), "{run:?}");
+    assert_eq!(folder.run("scan -p GATTACA --input-format raw --format bed g.tgz").ok().lines().count(), 1);
+}
+
+#[test]
+fn a_directory_s_files_do_not_include_the_output() {
+    let folder = Folder::with(&[("a.fa", b">a\nGATTACA\n")]);
+    let script = "wuscan scan -p GATTACA --format count . > z.tsv; cat z.tsv; rm z.tsv; wuscan scan -p GATTACA --format count -o z.tsv .; cat z.tsv";
+    assert_eq!(folder.shell(script).ok(), "file\tpatternName\tcount\n./a.fa\tGATTACA\t1\n".repeat(2));
+}
+
+#[test]
+fn no_row_of_a_pattern_table_is_lost() {
+    let folder = Folder::with(&[("g.fa", b">a\nGATTACA\n"), ("protein.fa", b">p\nMRGDKDEL\n")]);
+    let names = |table: &str, input: &str| {
+        let counts = folder.pipe(table.as_bytes(), &format!("scan -f - --format count {input}")).ok();
+        counts.lines().skip(1).map(|row| row.split_once('\t').unwrap().1.to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(names("name,seq\n#1,GATT\n# a note\ny,CCCC\n", "g.fa"), ["#1\t1", "y\t0"]);
     assert_eq!(
-        Folder::new().pipe(b"@HD\tVN:1.6\n@SQ\tSN:x\n", "scan -p SN --format bed").ok(),
-        "-\t15\t17\tSN\t0\t+\n"
+        names("Integrin motif,RGD\nER retention,KDEL\nNLS,PKKKRKV\n", "protein.fa"),
+        ["Integrin motif\t1", "ER retention\t1", "NLS\t0"]
     );
+    folder.pipe(b"GAATTCGA TTC\nGGATCCGA TCC\n", "scan -f - g.fa").failed_with(&["line 1", "spaces split"]);
 }
 
 #[test]

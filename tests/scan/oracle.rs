@@ -103,7 +103,9 @@ fn edit_distance(options: &Options, letters: &[u8], text: &[u8]) -> usize {
 
 /// Every hit in one record.
 pub fn search(options: &Options, patterns: &[Vec<u8>], record: &[u8]) -> Vec<Found> {
-    let text = record.repeat(if options.circular { 2 } else { 1 });
+    // A circular record is the middle one of three.
+    let (text, first) =
+        if options.circular { (record.repeat(3), record.len()) } else { (record.to_vec(), 0) };
     let both_strands = options.alphabet == Some(Alphabet::Dna) && !options.plus_strand_only;
     let mut hits = Vec::new();
     for (pattern, letters) in patterns.iter().enumerate() {
@@ -120,7 +122,8 @@ pub fn search(options: &Options, patterns: &[Vec<u8>], record: &[u8]) -> Vec<Fou
             };
             match options.tolerance {
                 Tolerance::Mismatches(most) => {
-                    let all = (0..record.len()).filter_map(|start| at(start, start + needle.len()));
+                    let all =
+                        (first..first + record.len()).filter_map(|start| at(start, start + needle.len()));
                     hits.extend(all.filter(|hit| hit.distance <= most as usize));
                 }
                 Tolerance::Edits(most) => {
@@ -130,7 +133,8 @@ pub fn search(options: &Options, patterns: &[Vec<u8>], record: &[u8]) -> Vec<Fou
             }
         }
     }
-    hits.retain(|hit| hit.start < record.len());
+    hits.retain(|hit| (first..first + record.len()).contains(&hit.start));
+    hits.iter_mut().for_each(|hit| (hit.start, hit.end) = (hit.start - first, hit.end - first));
     hits.sort();
     hits
 }

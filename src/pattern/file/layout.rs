@@ -48,6 +48,16 @@ pub(super) fn detect(rows: &[Row], separator: Separator, letters: &Letters) -> R
     if header.is_none() && data.len() > 1 && is_unknown_header(&data[0], &data[1..], sequence, letters)? {
         (header, data) = (Some(&data[0]), &data[1..]);
     }
+    let is_bases = |cell: &str| cell.bytes().all(|letter| b"ACGTUacgtu".contains(&letter));
+    if separator == Separator::Spaces
+        && header.is_none()
+        && !letters.is_protein()
+        && usual_width(data) > 1
+        && data.iter().all(|row| row.cells().all(is_bases))
+    {
+        let problem = "spaces split the bases here; join them, or put a tab between a name and its sequence";
+        return Err(Error::pattern(problem).at_line(data[0].line));
+    }
     Ok(Layout {
         first_line: data[0].line,
         sequence,
@@ -70,6 +80,16 @@ fn find_header(rows: &[Row], letters: &Letters) -> Result<Option<usize>> {
         }
         let spelt = |cell: &str| letters.is_plain(cell) && !cell.chars().any(char::is_lowercase);
         if found.is_some_and(|above| explicit(&rows[above])) && row.cells().any(spelt) && !explicit(row) {
+            break;
+        }
+        // A short peptide above a column of them is data, whatever its name suggests.
+        let is_peptide = |column: usize| {
+            heading(row.cell(column)).is_none()
+                && [row, &rows[at + 1]]
+                    .iter()
+                    .all(|row| row.cell(column).len() > 2 && spelt(row.cell(column)))
+        };
+        if letters.is_protein() && known < 2 && (0..row.width().min(COLUMNS)).any(is_peptide) {
             break;
         }
         let heads = |column: &usize| {

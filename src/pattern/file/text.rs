@@ -61,7 +61,10 @@ pub(super) fn trim(text: &str) -> &str {
 /// Whether a line is empty, a comment, or the fence of a Markdown block.
 pub(super) fn is_skipped(line: &str) -> bool {
     let line = line.trim_start_matches(is_blank);
-    line.is_empty() || ["#", "\"#", "//", "```"].iter().any(|mark| line.starts_with(mark))
+    // `#1` is a name.
+    let is_comment = |rest: &str| !rest.starts_with(|letter: char| letter.is_ascii_digit());
+    line.is_empty()
+        || ["#", "\"#", "//", "```"].iter().any(|mark| line.strip_prefix(mark).is_some_and(is_comment))
 }
 
 /// Lines that end in LF, CRLF or CR, each with its number.
