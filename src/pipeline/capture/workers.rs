@@ -1,0 +1,202 @@
+//! The threads that follow flows, and the merge of what they find.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::loader::{Loader, Loan};
+use crate::engine::Engines;
+use crate::error::{Error, Result};
+use crate::input::{Cancel, Source};
+use crate::net::{Observer, SHARDS, Settings, Tally, Tracker};
+
+const BLOCK: usize = 1 << 20;
+/// A CPU's batch stays in the cache. A device's must outweigh a round trip for each of its groups.
+const CPU_BATCH: usize = 384 << 10;
+const DEVICE_BATCH: usize = 8 << 20;
+/// How long a batch waits for more blocks.
+const PATIENCE: Duration = Duration::from_millis(10);
+/// No worker gets further than this many reports ahead of the merge, or this many blocks behind with one.
+const MAX_LEAD: usize = 256;
+
+/// One thread's way of finding things in flows.
+pub(super) trait Worker: Observer {
+    type Finding: Send;
+
+    /// Whether it wants the outer layers of tunnels too.
+    const SEES_CARRIERS: bool;
+
+    fn packet_of(finding: &Self::Finding) -> u64;
+
+    /// The bytes that wait to be searched.
+    fn backlog(&self) -> usize;
+
+    /// Searches them, and gives all findings since the last call, in the order of their packets.
+    fn take_findings(&mut self) -> Result<Vec<Self::Finding>>;
+
+    fn take_tally(&mut self) -> Tally {
+        Tally::default()
+    }
+}
+
+struct Report<T> {
+    findings: Vec<T>,
+    /// This worker will find nothing more in the packets up to this one.
+    through: u64,
+    tally: Tally,
+}
+
+/// One capture, ready to run.
+pub(super) struct Run<'a> {
+    pub source: Source,
+    pub engines: &'a Engines,
+    pub settings: Settings,
+    pub fragment_memory: usize,
+}
+
+pub(super) struct Outcome {
+    pub tally: Tally,
+    /// Why the capture could not be read to its end.
+    pub fault: Option<Error>,
+    pub flow: ControlFlow<()>,
+}
+
+/// The size at which a worker must search its batch, even in the middle of a block.
+pub(super) fn batch_limit(engines: &Engines) -> usize {
+    match engines.resources().chunk_size {
+        0 => 2 * DEVICE_BATCH,
+        asked => asked.min(64 << 20),
+    }
+}
+
+/// Ends the job however the merge leaves.
+struct Stop<'s, 'a>(&'s Cancel, &'s Loader<'a>);
+
+impl Drop for Stop<'_, '_> {
+    fn drop(&mut self) {
+        self.0.set();
+        self.1.close();
+    }
+}
+
+impl Run<'_> {
+    /// Gives `consume` the findings of whole packets, earlier packets first, until it breaks.
+    pub fn go<W: Worker>(
+        self,
+        new_worker: impl Fn() -> W + Sync,
+        consume: impl FnMut(&mut Vec<W::Finding>) -> Result<ControlFlow<()>>,
+    ) -> Result<Outcome> {
+        let Self { source, engines, settings, fragment_memory } = self;
+        let cancel = source.cancel.clone();
+        let threads = engines.resources().threads.min(SHARDS);
+        let loaders = if source.is_instant() { threads.div_ceil(3) } else { 1 };
+        let block_len = Some(engines.resources().chunk_size).filter(|&len| len > 0).unwrap_or(BLOCK);
+        let queue_len = ((4 * threads * BLOCK) / block_len).clamp(2, 64);
+        let (to_workers, queues): (Vec<_>, Vec<_>) =
+            (0..threads).map(|_| crossbeam_channel::bounded(queue_len)).unzip();
+        let loader = Loader::new(source, block_len, fragment_memory, to_workers, &engines.meters);
+        let mut tally = Tally::default();
+        let flow = std::thread::scope(|scope| {
+            let _stop = Stop(&cancel, &loader);
+            let (mut reports, new_worker) = (Vec::new(), &new_worker);
+            let cannot_start = |cause| crate::parallel::cannot_start(threads, &cause);
+            for (index, queue) in queues.into_iter().enumerate() {
+                let (sender, receiver) = crossbeam_channel::bounded(MAX_LEAD);
+                reports.push(receiver);
+                let mine = std::array::from_fn(|shard| shard % threads == index);
+                let work =
+                    move || work(new_worker(), Tracker::new(settings), &mine, engines, &queue, &sender);
+                std::thread::Builder::new()
+                    .name("flows".into())
+                    .spawn_scoped(scope, work)
+                    .map_err(cannot_start)?;
+            }
+            for _ in 0..loaders {
+                let builder = std::thread::Builder::new().name("loader".into());
+                builder.spawn_scoped(scope, || loader.run()).map_err(cannot_start)?;
+            }
+            merge::<W>(reports, &mut tally, consume)
+        })?;
+        let (losses, fault) = loader.finish();
+        tally.merge(losses);
+        Ok(match flow {
+            ControlFlow::Continue(()) => Outcome { tally, fault, flow },
+            // What lay beyond the break depends on timing.
+            ControlFlow::Break(()) => Outcome { tally: Tally::default(), fault: None, flow },
+        })
+    }
+}
+
+fn work<W: Worker>(
+    mut worker: W,
+    mut tracker: Tracker,
+    mine: &[bool; SHARDS],
+    engines: &Engines,
+    queue: &Receiver<Arc<Loan>>,
+    reports: &Sender<Result<Report<W::Finding>>>,
+) {
+    while let Ok(first) = queue.recv() {
+        let (deadline, mut through) = (Instant::now() + PATIENCE, 0);
+        let wanted = if engines.devices_lead() { DEVICE_BATCH } else { CPU_BATCH };
+        let later = std::iter::from_fn(|| queue.recv_deadline(deadline).ok());
+        for loan in std::iter::once(first).chain(later).take(MAX_LEAD) {
+            let block = &loan.packets;
+            for (index, &shard) in
+                block.shards.iter().enumerate().filter(|(_, shard)| mine[usize::from(**shard)])
+            {
+                let packet = &block.packets[index];
+                if W::SEES_CARRIERS || !packet.carrier {
+                    tracker.packet(packet, shard, block.bytes_of(packet), &mut worker);
+                }
+            }
+            // The capture's last packet also gets what the flows still hold, so any that may be it is held back.
+            through = block.last_number.saturating_sub(u64::from(!block.stalled));
+            if block.ends_capture {
+                tracker.finish(block.last_number, &mut worker);
+                through = u64::MAX;
+            }
+            if block.ends_capture || block.stalled || worker.backlog() >= wanted {
+                break;
+            }
+        }
+        let report = worker.take_findings().map(|findings| {
+            let mut tally = std::mem::take(&mut tracker.tally);
+            tally.merge(worker.take_tally());
+            Report { findings, through, tally }
+        });
+        if reports.send(report).is_err() {
+            return;
+        }
+    }
+}
+
+/// It owns the receivers, so that no worker stays blocked on one after it returns.
+fn merge<W: Worker>(
+    reports: Vec<Receiver<Result<Report<W::Finding>>>>,
+    tally: &mut Tally,
+    mut consume: impl FnMut(&mut Vec<W::Finding>) -> Result<ControlFlow<()>>,
+) -> Result<ControlFlow<()>> {
+    let mut waiting: Vec<_> = reports.iter().map(|_| std::collections::VecDeque::new()).collect();
+    let (mut through, mut ready) = (vec![0; reports.len()], Vec::new());
+    while let Some(slowest) =
+        (0..reports.len()).min_by_key(|&it| through[it]).filter(|&it| through[it] != u64::MAX)
+    {
+        let report = reports[slowest].recv().map_err(|_| Error::input("the job was stopped"))??;
+        through[slowest] = report.through;
+        waiting[slowest].extend(report.findings);
+        tally.merge(report.tally);
+        let settled = through.iter().copied().min().unwrap_or(0);
+        for findings in &mut waiting {
+            ready.extend(
+                findings.drain(..findings.partition_point(|finding| W::packet_of(finding) <= settled)),
+            );
+        }
+        if !ready.is_empty() && consume(&mut ready)?.is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
+        ready.clear();
+    }
+    Ok(ControlFlow::Continue(()))
+}
