@@ -49,6 +49,7 @@ impl RangeIndex {
 }
 
 /// Each rule is filed under its narrowest set of addresses or ports, or else under its protocol.
+#[derive(Default)]
 pub(super) struct HeaderIndex {
     /// Source and destination address, then source and destination port.
     by_value: [RangeIndex; 4],

@@ -3,6 +3,7 @@
 mod detect;
 mod header;
 mod index;
+mod literal;
 mod load;
 mod matching;
 mod prefilter;

@@ -1,18 +1,16 @@
 //! Gives each rule's best literal to the group of the buffer that it is in.
 //!
-//! A literal only has to be necessary for a match. All are searched without regard to case.
+//! All literals are searched without regard to case.
 
 use hashbrown::HashMap;
 
 use super::header::{Header, Transport};
-use super::index::{HeaderIndex, narrowest};
-use super::matching::{Content, Op, Transform, Value};
-use super::rule::{Buffer, Rule, Scope, Section};
+use super::index::HeaderIndex;
+use super::literal::{self, Literal};
+use super::matching::Transform;
+use super::rule::{Buffer, Rule};
 use crate::net::Context;
-use crate::net::app::Field;
-
-/// Longer literals are cut, since stream chunks must overlap by one byte less than this.
-pub(super) const MAX_LITERAL: usize = 32;
+use crate::net::app::{App, Field};
 
 /// The literals that one kind of buffer is searched for.
 #[derive(Default)]
@@ -37,8 +35,14 @@ impl Group {
 
 /// Group 0 has no literals, and holds the bytes that are not searched.
 pub(super) const UNSEARCHED: usize = 0;
-/// Payloads: TCP to the client, TCP to the server, and all other protocols.
-const PAYLOAD_GROUPS: [usize; 3] = [1, 2, 3];
+/// The first bytes of every payload.
+pub(super) const OPENINGS: usize = 1;
+const TCP_TO_CLIENT: usize = 2;
+const TCP_TO_SERVER: usize = 3;
+const NOT_TCP: usize = 4;
+/// What HTTP servers send is most of the work. It is searched for the literals of response bodies as well,
+/// so that a body which lies in the stream verbatim needs no search of its own.
+const HTTP_TO_CLIENT: usize = 5;
 
 pub(super) struct Prefilter {
     pub groups: Vec<Group>,
@@ -48,118 +52,87 @@ pub(super) struct Prefilter {
     pub direct: HeaderIndex,
     /// The message rules that have none, each under one of its fields.
     pub direct_by_field: Vec<Vec<u32>>,
+    /// By rule, whether its literal is in `file.data`, so that a hit in a stream is one in a body to come.
+    pub in_file: Vec<bool>,
 }
 
 impl Prefilter {
     /// With `enabled` off, no rule has a literal, and every rule is tried on everything.
     pub fn new(rules: &[Rule], headers: &[Header], enabled: bool) -> Self {
-        let mut groups: Vec<Group> = (0..=PAYLOAD_GROUPS.len()).map(|_| Group::default()).collect();
-        let mut by_field = vec![[Vec::new(), Vec::new()]; Field::COUNT];
-        let (mut direct, mut direct_by_field) = (Vec::new(), vec![Vec::new(); Field::COUNT]);
+        let mut prefilter = Self {
+            groups: (0..=HTTP_TO_CLIENT).map(|_| Group::default()).collect(),
+            by_field: vec![[Vec::new(), Vec::new()]; Field::COUNT],
+            direct: HeaderIndex::default(),
+            direct_by_field: vec![Vec::new(); Field::COUNT],
+            in_file: vec![false; rules.len()],
+        };
+        let mut direct = Vec::new();
         for (id, rule) in (0..).zip(rules) {
             let header = &headers[rule.header as usize];
-            let directions =
-                [false, true].into_iter().filter(|&it| rule.to_server.is_none_or(|way| way == it));
-            match best_literal(rule, header).filter(|_| enabled) {
-                Some((Section { buffer: Buffer::Field(field), transforms, .. }, literal)) => {
-                    let transforms =
-                        if transforms.iter().all(Transform::keeps_literals) { &[] } else { &transforms[..] };
-                    for to_server in directions {
-                        let known: &mut Vec<usize> = &mut by_field[*field as usize][usize::from(to_server)];
-                        let found =
-                            known.iter().copied().find(|&group| groups[group].transforms == transforms);
-                        let group = found.unwrap_or_else(|| {
-                            known.push(groups.len());
-                            groups.push(Group { transforms: transforms.to_vec(), ..Group::default() });
-                            groups.len() - 1
-                        });
-                        groups[group].add(&literal, id);
-                    }
-                }
-                Some((_, literal)) => {
-                    let tcp = directions.filter(|_| header.transport.allows_tcp()).map(usize::from);
-                    for kind in tcp.chain((header.transport != Transport::TCP).then_some(2)) {
-                        groups[PAYLOAD_GROUPS[kind]].add(&literal, id);
-                    }
-                }
-                None => {
-                    let fields = rule.sections.iter().filter_map(|section| match section.buffer {
-                        Buffer::Field(field) => Some(field),
-                        _ => None,
-                    });
-                    match fields.max_by_key(|field| field.is_body()) {
-                        Some(field) => direct_by_field[field as usize].push(id),
-                        None => direct.push(id),
-                    }
-                }
+            let fields = rule.sections.iter().filter_map(|section| match section.buffer {
+                Buffer::Field(field) => Some(field),
+                _ => None,
+            });
+            match (
+                literal::choose(rule, header).filter(|_| enabled),
+                fields.max_by_key(|field| field.is_body()),
+            ) {
+                (Some(literal), _) => prefilter.add(id, rule, header.transport, &literal),
+                (None, Some(field)) => prefilter.direct_by_field[field as usize].push(id),
+                (None, None) => direct.push(id),
             }
         }
-        groups.iter_mut().for_each(|group| group.by_text = HashMap::new());
-        Self { groups, by_field, direct: HeaderIndex::new(&direct, rules, headers), direct_by_field }
+        prefilter.groups.iter_mut().for_each(|group| group.by_text = HashMap::new());
+        Self { direct: HeaderIndex::new(&direct, rules, headers), ..prefilter }
+    }
+
+    fn add(&mut self, id: u32, rule: &Rule, transport: Transport, literal: &Literal<'_>) {
+        let goes = |to_server: bool| rule.to_server.is_none_or(|way| way == to_server);
+        let in_responses =
+            transport.allows_tcp() && goes(false) && rule.app.is_none_or(|app| app == App::Http);
+        let mut groups = Vec::new();
+        match literal.section.buffer {
+            Buffer::Field(field) => {
+                let transforms = &literal.section.transforms[..];
+                let transforms =
+                    if transforms.iter().all(Transform::keeps_literals) { &[] } else { transforms };
+                let ways = [false, true].into_iter().filter(|&to_server| goes(to_server));
+                groups.extend(ways.map(|to_server| self.field_group(field, to_server, transforms)));
+                self.in_file[id as usize] = field == Field::FileData && transforms.is_empty();
+                groups.extend((self.in_file[id as usize] && in_responses).then_some(HTTP_TO_CLIENT));
+            }
+            _ if literal.in_opening => groups.push(OPENINGS),
+            _ => {
+                groups.extend((transport.allows_tcp() && goes(false)).then_some(TCP_TO_CLIENT));
+                groups.extend((transport.allows_tcp() && goes(true)).then_some(TCP_TO_SERVER));
+                groups.extend((transport != Transport::TCP).then_some(NOT_TCP));
+                groups.extend(in_responses.then_some(HTTP_TO_CLIENT));
+            }
+        }
+        groups.into_iter().for_each(|group| self.groups[group].add(&literal.bytes, id));
+    }
+
+    fn field_group(&mut self, field: Field, to_server: bool, transforms: &[Transform]) -> usize {
+        let known = &mut self.by_field[field as usize][usize::from(to_server)];
+        known.iter().copied().find(|&group| self.groups[group].transforms == transforms).unwrap_or_else(
+            || {
+                known.push(self.groups.len());
+                self.groups.push(Group { transforms: transforms.to_vec(), ..Group::default() });
+                self.groups.len() - 1
+            },
+        )
     }
 
     pub fn payload_group(context: &Context) -> usize {
-        PAYLOAD_GROUPS[if context.endpoints.is_tcp() { context.to_server.into() } else { 2 }]
+        match (context.endpoints.is_tcp(), context.to_server, context.app) {
+            (false, ..) => NOT_TCP,
+            (_, true, _) => TCP_TO_SERVER,
+            (_, _, App::Http) => HTTP_TO_CLIENT,
+            _ => TCP_TO_CLIENT,
+        }
     }
 
     pub fn field_groups(&self, field: Field, to_server: bool) -> &[usize] {
         &self.by_field[field as usize][usize::from(to_server)]
     }
-}
-
-/// How unlikely some bytes are to occur by chance. A repeated byte says little.
-fn rarity(bytes: &[u8]) -> u32 {
-    let mut seen = [false; 256];
-    let mut worth =
-        |byte: u8| match std::mem::replace(&mut seen[usize::from(byte.to_ascii_lowercase())], true) {
-            true => 1 + u32::from(Content::commonness(byte) < 5),
-            false => 8 - u32::from(Content::commonness(byte)),
-        };
-    bytes.iter().map(|&byte| worth(byte)).sum()
-}
-
-fn best_literal<'a>(rule: &'a Rule, header: &Header) -> Option<(&'a Section, Vec<u8>)> {
-    let mut best: Option<(u32, &Section, &[u8])> = None;
-    for section in &rule.sections {
-        for op in &section.ops {
-            let Op::Content(content @ Content { negated: false, .. }) = op else { continue };
-            let mut bytes = &content.bytes[..];
-            if section.transforms.iter().all(Transform::keeps_literals) {
-                for _ in section.transforms.iter().filter(|&it| *it == Transform::DotPrefix) {
-                    bytes = bytes.strip_prefix(b".").unwrap_or(bytes);
-                }
-            }
-            // In bulk data a short literal hits so often that trying its rule directly is cheaper.
-            let pinned = !content.relative && matches!(content.span, Some(Value::Fixed(..=256)));
-            let shortest = match section.buffer {
-                Buffer::Payload if rule.scope == Scope::Message => 3,
-                Buffer::Payload if pinned || narrowest(rule, header).is_some() => 4,
-                Buffer::Payload => 3,
-                Buffer::Field(field) if field.is_body() => 4,
-                Buffer::Field(_) => 1,
-                _ => usize::MAX,
-            };
-            if bytes.len() < shortest {
-                continue;
-            }
-            // These fields have few values, so even a long literal in them is in most messages.
-            let dull =
-                [Field::Method, Field::StatusCode, Field::StatusMessage, Field::Protocol, Field::Connection];
-            let score = match section.buffer {
-                _ if content.fast_pattern && bytes.len() >= 4 => u32::MAX,
-                Buffer::Field(field) if dull.contains(&field) => 1,
-                Buffer::Field(Field::HeaderNames | Field::ContentType | Field::Accept) => {
-                    2 + rarity(bytes) / 8
-                }
-                _ => 2 + rarity(bytes),
-            };
-            if best.is_none_or(|best| score > best.0) {
-                best = Some((score, section, bytes));
-            }
-        }
-    }
-    let (_, section, bytes) = best?;
-    let windows = bytes.windows(bytes.len().min(MAX_LITERAL));
-    let step = (bytes.len() / 16).max(1);
-    Some((section, windows.rev().step_by(step).max_by_key(|window| rarity(window))?.to_ascii_lowercase()))
 }

@@ -34,18 +34,21 @@ pub(super) struct Body {
     /// Whether the rest is passed over: no rule wants it, or it cannot be decoded.
     ignored: bool,
     is_request: bool,
+    is_file: bool,
+    verbatim: bool,
     boundary: Option<Vec<u8>>,
     name: Option<Vec<u8>>,
 }
 
 impl Body {
-    pub fn plain(transaction: u32) -> Self {
-        Self { transaction, ..Self::default() }
+    /// Bytes that no head announced.
+    pub fn stray(transaction: u32, is_request: bool) -> Self {
+        Self { transaction, is_request, is_file: !is_request, ..Self::default() }
     }
 
     /// A part of a mail.
     pub fn attachment(transaction: u32, name: Option<&[u8]>) -> Self {
-        Self { name: name.map(<[u8]>::to_vec), ..Self::plain(transaction) }
+        Self { name: name.map(<[u8]>::to_vec), ..Self::stray(transaction, false) }
     }
 
     pub fn http(transaction: u32, head: &Head<'_>, out: &Output<'_>) -> Self {
@@ -68,6 +71,8 @@ impl Body {
                 || wanted(Field::FileName)
                 || (is_request && wanted(Field::RequestBody))),
             is_request,
+            is_file: !is_request || head.is_upload(),
+            verbatim: !is_request && head.get("content-encoding").or(head.get("transfer-encoding")).is_none(),
             boundary: boundary.map(|boundary| [b"--", boundary].concat()),
             ..Self::attachment(transaction, head.parameter("content-disposition", "filename="))
         }
@@ -78,8 +83,14 @@ impl Body {
         self.name.get_or_insert(name);
     }
 
+    /// Makes room for a body of about this length, which spares copying it as it grows.
+    pub fn expect(&mut self, len: u64) {
+        let buffer = if self.codings.is_empty() { &mut self.window } else { &mut self.compressed };
+        buffer.reserve_exact(if self.ignored { 0 } else { len.min(WINDOW as u64) as usize });
+    }
+
     pub fn cost(&self) -> usize {
-        self.compressed.len() + self.window.len()
+        self.compressed.capacity() + self.window.capacity()
     }
 
     pub fn push(&mut self, bytes: &[u8], out: &mut Output<'_>) {
@@ -132,6 +143,12 @@ impl Body {
             return;
         }
         let cap = out.settings.max_inflate;
+        if matches!(self.codings[..], [Coding::Gzip])
+            && cut.is_none()
+            && let Some(whole) = small_gzip(&compressed, cap)
+        {
+            return if whole.len() <= WINDOW { self.window = whole } else { self.push_decoded(&whole, out) };
+        }
         let mut reader: Box<dyn Read + '_> = Box::new(&compressed[..]);
         for coding in self.codings.iter().rev() {
             // Each layer is capped, since an inner one can consume without producing.
@@ -162,14 +179,17 @@ impl Body {
         if self.window.is_empty() {
             return;
         }
-        let message = out.begin(self.transaction, Part::Body { offset: self.offset, last });
+        let message =
+            out.begin(self.transaction, Part::Body { offset: self.offset, last, verbatim: self.verbatim });
         let all = 0..self.window.len();
         if self.is_request {
             message.add_from_body(Field::RequestBody, all.clone());
         }
         let Some(boundary) = &self.boundary else {
-            message.add_from_body(Field::FileData, all);
-            self.name.iter().for_each(|name| message.add(Field::FileName, name));
+            if self.is_file {
+                message.add_from_body(Field::FileData, all);
+                self.name.iter().for_each(|name| message.add(Field::FileName, name));
+            }
             return out.send(&self.window);
         };
         // The files of a form upload. What precedes a later window's first boundary continues a part.
@@ -190,6 +210,18 @@ impl Body {
         }
         out.send(&self.window);
     }
+}
+
+/// The usual case, at twice a streaming decoder's speed: one sound member that states its size.
+fn small_gzip(compressed: &[u8], cap: usize) -> Option<Vec<u8>> {
+    let len = u32::from_le_bytes(*compressed.last_chunk()?) as usize;
+    // The size at the end is the last member's, and only the first would be decoded.
+    let members = memmem::find_iter(compressed, b"\x1f\x8b\x08").take(2).count();
+    if members != 1 || len > cap.min(1 << 20).min(compressed.len().saturating_mul(1032)) {
+        return None;
+    }
+    let mut whole = vec![0; len];
+    (libdeflater::Decompressor::new().gzip_decompress(compressed, &mut whole).ok()? == len).then_some(whole)
 }
 
 fn decoder<'a>(coding: Coding, source: Box<dyn Read + 'a>) -> Box<dyn Read + 'a> {

@@ -96,7 +96,10 @@ impl Parser for Http {
 
     fn end(&mut self, out: &mut Output<'_>) {
         let half = &self.halves[out.role()];
-        if half.state == State::Headers || (half.state == State::StartLine && starts(&half.held, out)) {
+        if half.state == State::StartLine && !half.held.trim_ascii().is_empty() {
+            self.line(out);
+        }
+        if self.halves[out.role()].state == State::Headers {
             self.head(out);
         }
         self.halves[out.role()].finish(out);
@@ -110,7 +113,8 @@ impl Parser for Http {
     }
 
     fn is_between_messages(&self, role: usize) -> bool {
-        self.halves[role].state == State::StartLine && self.halves[role].held.is_empty()
+        let half = &self.halves[role];
+        half.state == State::StartLine && half.held.is_empty() && half.body.is_none()
     }
 
     fn has_handed_over(&self) -> bool {
@@ -134,8 +138,12 @@ impl Http {
             [b'\n'] | [b'\r', b'\n'] | [.., b'\n', b'\n'] | [.., b'\n', b'\r', b'\n']
         );
         match half.state {
-            State::StartLine | State::ChunkSize if blank => half.held.clear(),
-            State::StartLine if starts(&half.held, out) => half.state = State::Headers,
+            State::StartLine if blank && half.body.is_none() => half.held.clear(),
+            State::ChunkSize if blank => half.held.clear(),
+            State::StartLine if starts(&half.held, out) => {
+                half.body.take().into_iter().for_each(|body| body.finish(out));
+                half.state = State::Headers;
+            }
             State::Headers if blank => self.head(out),
             State::Trailers if blank => {
                 half.trailers(out);
@@ -148,13 +156,14 @@ impl Http {
                 half.state = if size == 0 { State::Trailers } else { State::Chunk(size) };
                 half.held.clear();
             }
-            // An answer without a status line is all body, as in HTTP/0.9.
-            State::StartLine if !out.context.to_server && half.transaction == 0 && !self.asked.is_empty() => {
-                half.transaction += 1;
-                let mut body = Body::plain(half.transaction);
-                body.push(&std::mem::take(&mut half.held), out);
-                (half.body, half.state) = (Some(body), State::UntilClose);
+            // An answer without a status line is all body, as in HTTP/0.9, and so is one that only claims chunks.
+            State::StartLine | State::ChunkSize
+                if !out.context.to_server && (half.transaction == 0 || half.state == State::ChunkSize) =>
+            {
+                half.stray(out);
+                half.state = State::UntilClose;
             }
+            State::StartLine | State::ChunkSize if half.transaction > 0 => half.stray(out),
             _ => {
                 out.tally.count(Loss::Unparsed);
                 half.finish(out);
@@ -166,10 +175,10 @@ impl Http {
     fn head(&mut self, out: &mut Output<'_>) {
         let (request, half) = (out.context.to_server, &mut self.halves[out.role()]);
         let held = std::mem::take(&mut half.held);
-        let head = Head::parse(&held, request);
+        let head = Head::parse(&held);
         let chunked =
             head.get("transfer-encoding").is_some_and(|it| find_ignoring_case(it, b"chunked").is_some());
-        half.state = match head.get("content-length").and_then(decimal) {
+        half.state = match head.get("content-length").filter(|it| !it.starts_with(b"-")).and_then(decimal) {
             _ if chunked => State::ChunkSize,
             Some(0) => State::StartLine,
             Some(len) => State::Sized(len),
@@ -198,8 +207,13 @@ impl Http {
             }
         }
         half.transaction = half.transaction.wrapping_add(1);
-        half.body = (half.state != State::StartLine).then(|| Body::http(half.transaction, &head, out));
+        let unsized_upload = head.is_upload() && head.get("content-length").is_none();
+        half.body = (half.state != State::StartLine || unsized_upload)
+            .then(|| Body::http(half.transaction, &head, out));
         half.body.iter_mut().zip(file_name).for_each(|(body, name)| body.name_after(name));
+        if let (Some(body), State::Sized(len)) = (&mut half.body, half.state) {
+            body.expect(len);
+        }
         let message = out.begin(half.transaction, if half.body.is_some() { Part::Head } else { Part::Whole });
         if request {
             head.write_request(message)
@@ -226,6 +240,16 @@ impl Half {
             State::Chunk(_) => self.state = State::ChunkSize,
             _ => self.finish(out),
         }
+    }
+
+    /// What follows a message and starts no other is more of its body: malware misstates lengths.
+    fn stray(&mut self, out: &mut Output<'_>) {
+        let body = self.body.get_or_insert_with(|| {
+            out.tally.count(Loss::Unparsed);
+            Body::stray(self.transaction, out.context.to_server)
+        });
+        body.push(&std::mem::take(&mut self.held), out);
+        self.state = State::StartLine;
     }
 
     /// Trailers are shown to the rules as more headers of the same transaction.

@@ -77,23 +77,23 @@ fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 impl<'a> Head<'a> {
-    pub fn parse(bytes: &'a [u8], request: bool) -> Self {
+    pub fn parse(bytes: &'a [u8]) -> Self {
         let (line, raw_headers) =
             bytes.split_at(memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1));
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         let (first, rest) = split_word(line.trim_ascii_start());
-        let (second, third) = match memchr::memrchr2(b' ', b'\t', rest.trim_ascii_end()) {
-            // A target may hold spaces.
-            Some(at) if request => (rest[..at].trim_ascii_end(), &rest[at + 1..]),
-            _ => split_word(rest),
-        };
+        let (second, third) = split_word(rest);
         Self { line, words: [first, second, third], raw_headers, headers: parse_headers(raw_headers) }
     }
 
     /// A header block that has no start line, as a MIME part's.
     pub fn of_headers(raw_headers: &'a [u8]) -> Self {
         Self { line: b"", words: [b""; 3], raw_headers, headers: parse_headers(raw_headers) }
+    }
+
+    pub fn is_upload(&self) -> bool {
+        matches!(self.words[0], b"POST" | b"PUT")
     }
 
     pub fn get(&self, name: &str) -> Option<&[u8]> {

@@ -122,12 +122,13 @@ pub(crate) enum Part {
     Whole,
     /// A head that body windows follow.
     Head,
-    /// A window that starts at `offset` in its body.
-    Body { offset: u64, last: bool },
+    /// A window that starts at `offset` in its body. It is `verbatim` if it is an HTTP response's, and
+    /// the same bytes as those that the stream has just had.
+    Body { offset: u64, last: bool, verbatim: bool },
 }
 
 /// The fields of a request, a response, a query or a handshake. A body's window travels beside it.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Message {
     pub transaction: u32,
     pub part: Part,

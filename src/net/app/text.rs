@@ -53,7 +53,7 @@ pub(super) fn sip(bytes: &[u8], transaction: u32, out: &mut Output<'_>) {
     }
     let (head, body) = bytes.split_at(memmem::find(bytes, b"\r\n\r\n").map_or(bytes.len(), |at| at + 4));
     let request = !head.starts_with(b"SIP/");
-    let head = Head::parse(head, request);
+    let head = Head::parse(head);
     let message = out.begin(transaction, Part::Whole);
     let fields = match request {
         true => [Field::SipMethod, Field::SipUri, Field::SipProtocol, Field::SipRequestLine],

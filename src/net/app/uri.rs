@@ -1,6 +1,6 @@
 //! URI normalisation, as Suricata's IDS personality does it.
 
-use super::encoding::hex_byte;
+use super::encoding::{hex_byte, percent_decode};
 
 /// A request target's authority, if it has one, and the rest.
 pub(super) fn split_authority(target: &[u8]) -> (Option<&[u8]>, &[u8]) {
@@ -26,14 +26,13 @@ pub(super) fn normalise(target: &[u8], out: &mut Vec<u8>) {
     let (_, target) = split_authority(target);
     let (path, query) = target.split_at(memchr::memchr2(b'?', b'#', target).unwrap_or(target.len()));
     let odd = |pair: &[u8]| pair[0] == b'/' && matches!(pair[1], b'/' | b'.');
-    if memchr::memchr2(b'%', b'\\', path).is_none() && !path.starts_with(b".") && !path.windows(2).any(odd) {
+    let plain = path.is_ascii() && memchr::memchr2(b'%', b'\\', path).is_none();
+    if plain && !path.starts_with(b".") && !path.windows(2).any(odd) {
         out.extend_from_slice(path);
     } else {
-        let mut decoded = Vec::with_capacity(path.len());
-        decode(path, &mut decoded);
-        resolve(&decoded, out);
+        resolve(&decode_path(path), out);
     }
-    decode(query, out);
+    percent_decode(query, false, out);
 }
 
 /// The normalised path, or its first KiB.
@@ -43,34 +42,52 @@ pub(super) fn path(target: &[u8]) -> Vec<u8> {
     path
 }
 
-/// Decodes `%XX` and IIS's `%uXXXX`.
-fn decode(mut text: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = memchr::memchr(b'%', text) {
-        out.extend_from_slice(&text[..at]);
-        text = &text[at..];
-        let wide = matches!(text.get(1), Some(b'u' | b'U'));
-        let (byte, len) = match (wide, hex_byte(text, 2), hex_byte(text, 4)) {
-            (true, Some(0), Some(low)) => (low, 6),
-            // Full-width forms stand for their ASCII twins.
-            (true, Some(0xff), Some(low @ 1..=0x5e)) => (low + 0x20, 6),
-            (true, Some(_), Some(_)) => (b'?', 6),
-            _ => hex_byte(text, 1).map_or((b'%', 1), |byte| (byte, 3)),
+/// The one byte that a lax server could take a character for.
+fn best_fit(character: u32) -> u8 {
+    match character {
+        ..0x100 => character as u8,
+        0xff01..=0xff5e => character as u8 + 0x20,
+        0x2044 | 0x2215 | 0x2216 => b'/',
+        _ => b'?',
+    }
+}
+
+/// Decodes `%XX`, IIS's `%uXXXX`, and then UTF-8, overlong forms included.
+fn decode_path(mut text: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    while let Some(&letter) = text.first() {
+        let (byte, len) = match (text, hex_byte(text, 2).zip(hex_byte(text, 4))) {
+            ([b'%', b'u' | b'U', ..], Some((high, low))) => {
+                (best_fit(u16::from_be_bytes([high, low]).into()), 6)
+            }
+            ([b'%', ..], _) => hex_byte(text, 1).map_or((b'%', 1), |byte| (byte, 3)),
+            _ => (letter, 1),
         };
-        out.push(byte);
+        bytes.push(byte);
         text = &text[len..];
     }
-    out.extend_from_slice(text);
+    let (mut path, mut rest) = (Vec::with_capacity(bytes.len()), &bytes[..]);
+    while let Some(&lead) = rest.split_off_first() {
+        let len = lead.leading_ones() as usize;
+        match rest.get(..len.saturating_sub(1)) {
+            Some(tail) if (2..=4).contains(&len) && tail.iter().all(|byte| byte >> 6 == 2) => {
+                let first = u32::from(lead & 0x7f >> len);
+                path.push(best_fit(tail.iter().fold(first, |bits, byte| bits << 6 | u32::from(byte & 0x3f))));
+                rest = &rest[tail.len()..];
+            }
+            _ => path.push(lead),
+        }
+    }
+    path
 }
 
 fn resolve(path: &[u8], out: &mut Vec<u8>) {
     let is_slash = |letter: &u8| matches!(letter, b'/' | b'\\');
     let mut kept = Vec::new();
-    let mut ends_in_directory = false;
     for segment in path.split(is_slash) {
-        ends_in_directory = matches!(segment, b"" | b"." | b"..");
         match segment {
             b".." => drop(kept.pop()),
-            _ if ends_in_directory => {}
+            b"" | b"." => {}
             _ => kept.push(segment),
         }
     }
@@ -78,7 +95,7 @@ fn resolve(path: &[u8], out: &mut Vec<u8>) {
         out.push(b'/');
     }
     out.extend_from_slice(&kept.join(&b'/'));
-    if ends_in_directory && !kept.is_empty() {
+    if path.last().is_some_and(is_slash) && !kept.is_empty() {
         out.push(b'/');
     }
 }
@@ -93,6 +110,7 @@ mod tests {
             ("/../../etc/%2570", "/etc/%70"),
             ("http://user@host:80/%u0041?/../", "/A?/../"),
             ("*", "*"),
+            ("/a/b%c0%af..%u2215c/.", "/a/c"),
         ] {
             let mut out = Vec::new();
             super::normalise(raw.as_bytes(), &mut out);

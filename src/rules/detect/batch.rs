@@ -5,8 +5,9 @@ use std::ops::Range;
 use crate::chunk::Chunk;
 use crate::net::app::{Field, Message, Part};
 use crate::net::{Context, Data, FlowId, Headers, PerFlow, Place, Tally};
+use crate::rules::literal::{MAX_LITERAL, OPENING};
 use crate::rules::matching::Transform;
-use crate::rules::prefilter::{MAX_LITERAL, Prefilter, UNSEARCHED};
+use crate::rules::prefilter::{OPENINGS, Prefilter, UNSEARCHED};
 
 const OVERLAP: usize = MAX_LITERAL - 1;
 
@@ -106,12 +107,14 @@ impl Batch {
     }
 
     pub fn data(&mut self, context: &Context, Data { headers, bytes, place }: Data<'_>) {
-        let group = Prefilter::payload_group(context);
+        let (group, opening) = (Prefilter::payload_group(context), &bytes[..bytes.len().min(OPENING)]);
         let payload = match (place, context.flow) {
             (Place::Encrypted, _) => Span { len: bytes.len() as u32, ..Span::default() },
             (Place::Stream(offset), Some(flow)) => {
                 let tail = self.tails.get(flow)[usize::from(context.side)];
                 let overlap = &tail.bytes[..if tail.end == offset { tail.len.into() } else { 0 }];
+                // Whatever a rule counts from, a message or the stream, starts with a chunk too.
+                self.store(OPENINGS, overlap, opening);
                 let span = self.store(group, overlap, bytes);
                 let (lane, len) = (&self.lanes[group].text, (overlap.len() + bytes.len()).min(OVERLAP));
                 let tail = &mut self.tails.get(flow)[usize::from(context.side)];
@@ -119,7 +122,10 @@ impl Batch {
                 (tail.end, tail.len) = (offset + bytes.len() as u64, len as u8);
                 span
             }
-            _ => self.store(group, &[], bytes),
+            _ => {
+                self.store(OPENINGS, &[], opening);
+                self.store(group, &[], bytes)
+            }
         };
         let headers =
             headers.map(|it| [it.ip, it.transport].map(|header| self.store(UNSEARCHED, &[], header)));
@@ -132,6 +138,8 @@ impl Batch {
             let mut plain = UNSEARCHED;
             for &group in prefilter.field_groups(field, context.to_server) {
                 match &prefilter.groups[group].transforms[..] {
+                    [] if matches!(message.part, Part::Body { verbatim: true, .. })
+                        && field == Field::FileData => {}
                     [] => plain = group,
                     // A limit that is reached here is counted when a rule reaches it.
                     transforms => match Transform::apply_all(transforms, bytes, &mut Tally::default()) {

@@ -4,10 +4,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::batch::{Batch, Event, Kind};
 use super::gate::Gate;
-use super::state::{FlowState, Half};
+use super::state::{FlowState, Half, Traffic};
 use super::subject::{LastPacket, MessageSubject, PacketSubject};
 use super::{Database, Match};
-use crate::net::app::{FieldSet, Part};
+use crate::net::app::{Field, FieldSet, Part};
 use crate::net::{Context, FlowId, PerFlow, Place};
 use crate::rules::matching::{End, Evaluator, PacketView};
 use crate::rules::rule::{Action, Rule, Scope};
@@ -130,15 +130,17 @@ impl Judge<'_> {
         }
         if let Place::Stream(offset) = place {
             let switched = half.direct.as_ref().is_some_and(|it| it.1.is_known() && it.1 != context.app);
-            let stream = &mut half.traffic().stream;
+            let Traffic { stream, in_file, .. } = half.traffic();
             if switched {
                 stream.restart(offset);
             }
             stream.append(offset, subject.payload);
-            ids.iter()
-                .filter(|&&id| rules[id as usize].scope != Scope::Packet)
-                .for_each(|&id| stream.note_literal(id));
-            ids.extend(stream.pending.iter().map(|entry| entry.0));
+            for &id in ids.iter().filter(|&&id| rules[id as usize].scope != Scope::Packet) {
+                let end = stream.end();
+                let in_body = self.database.prefilter.in_file[id as usize];
+                (if in_body { &mut *in_file } else { &mut stream.pending }).note(id, end);
+            }
+            ids.extend(stream.pending.rules());
         }
         self.add_direct(context, half, !subject.payload.is_empty(), ids);
         for &id in ids.iter() {
@@ -220,7 +222,7 @@ impl Judge<'_> {
             return;
         };
         ids.clear();
-        ids.extend(traffic.stream.pending.iter().map(|entry| entry.0));
+        ids.extend(traffic.stream.pending.rules());
         self.add_direct(context, &mut flow.halves[side], true, ids);
         for &id in ids.iter() {
             let rule = &self.rules[id as usize];
@@ -260,9 +262,16 @@ impl Judge<'_> {
             traffic.head.keep(batch, fields, ids.iter().copied().filter(spans_body));
         }
         if self.database.mixes_scopes {
-            let pending = traffic.stream.pending.iter().map(|entry| entry.0);
+            let pending = traffic.stream.pending.rules();
             ids.extend(pending.filter(|&id| rules[id as usize].scope == Scope::Message));
             ids.extend_from_slice(self.last_packet.candidates(context));
+        }
+        if let (Part::Body { verbatim: true, .. }, Some((_, window))) =
+            (part, fields.iter().find(|it| it.0 == Field::FileData))
+        {
+            // The window ends in the latest chunk, or just before it.
+            traffic.in_file.forget_before(traffic.stream.chunk().saturating_sub(window.len() as u64));
+            ids.extend(traffic.in_file.rules());
         }
         if let Part::Body { .. } = part {
             ids.extend_from_slice(&traffic.head.candidates);

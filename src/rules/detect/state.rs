@@ -1,6 +1,6 @@
 //! What the detector remembers about a flow.
 
-use super::stream::Stream;
+use super::stream::{Sightings, Stream};
 use crate::net::app::{App, Field};
 use crate::rules::matching::TestOp;
 use crate::rules::rule::{FlowChange, FlowTest, Rule};
@@ -27,6 +27,8 @@ pub(super) struct KeptHead {
 pub(super) struct Traffic {
     pub stream: Stream,
     pub head: KeptHead,
+    /// The `file.data` rules whose literals the stream had.
+    pub in_file: Sightings,
     pub transaction: u32,
     /// The rules that have matched this transaction.
     pub fired: Vec<u32>,

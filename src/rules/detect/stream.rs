@@ -12,6 +12,27 @@ const LOOK_BACK: usize = 8 << 10;
 /// The most that is kept between two chunks.
 pub(crate) const HISTORY: usize = 2 * LOOK_BACK;
 
+/// The rules whose literal was seen, each with the end of the last chunk that had it.
+#[derive(Default)]
+pub(super) struct Sightings(Vec<(u32, u64)>);
+
+impl Sightings {
+    pub fn note(&mut self, rule: u32, end: u64) {
+        match self.0.binary_search_by_key(&rule, |entry| entry.0) {
+            Ok(at) => self.0[at].1 = end,
+            Err(at) => self.0.insert(at, (rule, end)),
+        }
+    }
+
+    pub fn forget_before(&mut self, offset: u64) {
+        self.0.retain(|&(_, end)| end > offset);
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().map(|entry| entry.0)
+    }
+}
+
 /// Offsets count from the stream's first byte.
 #[derive(Default)]
 pub(super) struct Stream {
@@ -25,8 +46,7 @@ pub(super) struct Stream {
     in_message: bool,
     /// How far the rules that await a message's end have been tried.
     settled: u64,
-    /// The rules whose literal was seen, and the end of the last chunk that had it.
-    pub pending: Vec<(u32, u64)>,
+    pub pending: Sightings,
     /// The rules that have matched, and the end of the bytes that they used.
     consumed: Vec<(u32, u64)>,
 }
@@ -66,8 +86,7 @@ impl Stream {
             (self.message, self.settled) = (offset, offset);
         }
         self.chunk = offset;
-        let oldest = self.oldest();
-        self.pending.retain(|&(_, end)| end > oldest);
+        self.pending.forget_before(self.oldest());
         self.bytes.extend_from_slice(bytes);
     }
 
@@ -81,12 +100,9 @@ impl Stream {
         self.chunk.saturating_sub(LOOK_BACK as u64).max(self.start)
     }
 
-    pub fn note_literal(&mut self, rule: u32) {
-        let end = self.end();
-        match self.pending.binary_search_by_key(&rule, |entry| entry.0) {
-            Ok(at) => self.pending[at].1 = end,
-            Err(at) => self.pending.insert(at, (rule, end)),
-        }
+    /// Where the latest chunk starts.
+    pub fn chunk(&self) -> u64 {
+        self.chunk
     }
 
     /// Whether a long message must be judged now, before its bytes leave the window.

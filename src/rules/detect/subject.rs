@@ -107,7 +107,7 @@ impl Subject for MessageSubject<'_> {
                 let head = &self.traffic.head;
                 Some(View::whole(&head.bytes[next(&head.fields, field, index)?.clone()]))
             }
-            (Buffer::Field(field), Part::Body { offset, last }) if field != Field::FileName => {
+            (Buffer::Field(field), Part::Body { offset, last, .. }) if field != Field::FileName => {
                 let bytes = self.batch.bytes(*next(self.fields, field, index)?);
                 Some(View {
                     bytes,

@@ -56,6 +56,28 @@ fn is_complete(rule: &str) -> bool {
         || before.replace("\\\\", "").replace("\\\"", "").matches('"').count() % 2 == 0
 }
 
+/// A comment can follow an option or the whole rule. Elsewhere a `#` is text, as in a reference's URL.
+fn without_comment(line: &str) -> &str {
+    if !line.contains('#') {
+        return line;
+    }
+    let (mut quoted, mut escaped, mut may_follow) = (false, false, false);
+    for (at, letter) in line.bytes().enumerate() {
+        match letter {
+            _ if std::mem::take(&mut escaped) => {}
+            b'#' if may_follow => return line[..at].trim_end(),
+            b' ' | b'\t' => {}
+            b')' if may_follow => {}
+            _ => {
+                (quoted, escaped) = (quoted != (letter == b'"'), letter == b'\\');
+                let spaced = line.as_bytes().get(at + 1).is_some_and(u8::is_ascii_whitespace);
+                may_follow = !quoted && (letter == b';' || (matches!(letter, b'(' | b')') && spaced));
+            }
+        }
+    }
+    line
+}
+
 /// Each statement with its first line's number. A `\` continues one, and so do a rule's open options.
 pub(crate) fn statements(text: &str) -> Vec<(u64, Cow<'_, str>)> {
     let mut statements: Vec<(u64, Cow<'_, str>)> = Vec::new();
@@ -76,16 +98,7 @@ pub(crate) fn statements(text: &str) -> Vec<(u64, Cow<'_, str>)> {
             escaped &= !line.is_empty();
             continue;
         }
-        // A comment can follow an option or the whole rule.
-        let uncommented =
-            line.match_indices('#').map(|(at, _)| line[..at].trim_end()).take(64).find(|before| {
-                before.ends_with([';', ')', '('])
-                    && !before.ends_with("\\;")
-                    && before.matches('"').count() % 2 == 0
-                    && (before.ends_with(')') == is_complete(before))
-                    && !line.ends_with(";)")
-            });
-        line = uncommented.unwrap_or(line);
+        line = without_comment(line);
         let continues = line.ends_with('\\');
         match statements.last_mut() {
             Some((_, statement)) if escaped => {
