@@ -1,6 +1,7 @@
 //! The command line: a file for each subcommand, and the exit status.
 
 mod common;
+mod compute;
 mod devices;
 mod filter;
 mod patterns;
@@ -8,7 +9,6 @@ mod profile;
 mod scan;
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wuscan::ErrorKind;
@@ -26,6 +26,7 @@ enum Command {
     Scan(scan::Args),
     Filter(filter::Args),
     Profile(profile::Args),
+    Compute(compute::Args),
     Devices(devices::Args),
 }
 
@@ -38,7 +39,8 @@ enum Status {
     Failure = 2,
 }
 
-pub fn main() -> ExitCode {
+/// Runs the command, and returns its exit status with all output flushed.
+pub fn main() -> i32 {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, matches) = matches.subcommand().expect("a subcommand is required");
@@ -46,16 +48,18 @@ pub fn main() -> ExitCode {
         Command::Scan(args) => scan::run(&args, matches),
         Command::Filter(args) => filter::run(&args, matches),
         Command::Profile(args) => profile::run(&args, matches),
+        Command::Compute(args) => compute::run(&args),
         Command::Devices(args) => devices::run(&args),
     };
-    let status = outcome.unwrap_or_else(|error| {
+    let flushed = |status| Ok(std::io::stdout().flush().map(|()| status)?);
+    let status = outcome.and_then(flushed).unwrap_or_else(|error| {
         if reader_has_gone(&error) {
             return Status::Success;
         }
         complain(format_args!("{error:#}"));
         Status::Failure
     });
-    ExitCode::from(status as u8)
+    status as i32
 }
 
 fn reader_has_gone(error: &anyhow::Error) -> bool {
