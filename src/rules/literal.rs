@@ -5,7 +5,7 @@
 use super::header::Header;
 use super::index::narrowest;
 use super::matching::{Content, Op, Transform, Value};
-use super::rule::{Buffer, Rule, Scope, Section};
+use super::rule::{Buffer, FlowTest, Rule, Scope, Section};
 use crate::net::app::Field;
 
 /// Longer literals are cut, since stream chunks must overlap by one byte less than this.
@@ -13,7 +13,7 @@ pub(super) const MAX_LITERAL: usize = 32;
 /// The first bytes of a payload, in which even two-byte literals can be searched for cheaply.
 pub(super) const OPENING: usize = 64;
 /// In bulk data, a shorter literal hits often and slows the search for all the others.
-const GOOD_IN_BULK: usize = 7;
+const GOOD_IN_BULK: usize = 8;
 
 pub(super) struct Literal<'a> {
     pub section: &'a Section,
@@ -101,9 +101,27 @@ pub(super) fn choose<'a>(rule: &'a Rule, header: &Header) -> Option<Literal<'a>>
         }
     }
     let (_, section, bytes, in_opening) = best?;
-    if fails_at_once && rule.shape.needs_body && is_bulk(section.buffer) && bytes.len() < GOOD_IN_BULK {
+    let seldom_runs = rule.flow_tests.iter().any(|test| matches!(test, FlowTest::Any(_, true)))
+        || (rule.scope != Scope::Message && avoids_the_web(rule, header))
+        || (rule.shape.needs_body && fails_at_once);
+    if seldom_runs && is_bulk(section.buffer) && !in_opening && bytes.len() < GOOD_IN_BULK {
         return None;
     }
+    // Indentation and padding are everywhere, and slow the search even as part of a longer literal.
+    let is_run = |at: usize| {
+        bytes[at.saturating_sub(2)..(at + 3).min(bytes.len())]
+            .windows(3)
+            .any(|it| it[0] == it[1] && it[1] == it[2])
+    };
+    let (mut start, mut longest) = (0, 0..0);
+    for at in 0..bytes.len() {
+        if Content::commonness(bytes[at]) >= 2 && is_run(at) {
+            start = at + 1;
+        } else if at + 1 - start > longest.len() {
+            longest = start..at + 1;
+        }
+    }
+    let bytes = if longest.len() >= GOOD_IN_BULK { &bytes[longest] } else { bytes };
     let windows = bytes.windows(bytes.len().min(MAX_LITERAL)).rev().step_by((bytes.len() / 16).max(1));
     let bytes = windows.max_by_key(|window| rarity(window))?.to_ascii_lowercase();
     Some(Literal { section, bytes, in_opening })
@@ -111,4 +129,9 @@ pub(super) fn choose<'a>(rule: &'a Rule, header: &Header) -> Option<Literal<'a>>
 
 fn is_bulk(buffer: Buffer) -> bool {
     matches!(buffer, Buffer::Payload | Buffer::Field(Field::FileData))
+}
+
+/// Whether the rule is indexed under ports or addresses that little traffic has.
+fn avoids_the_web(rule: &Rule, header: &Header) -> bool {
+    narrowest(rule, header).is_some_and(|(_, set)| !set.contains(80) && !set.contains(443))
 }
