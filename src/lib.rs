@@ -40,6 +40,7 @@ mod table;
 
 mod device;
 mod input;
+mod net;
 mod pattern;
 
 pub mod compute;
@@ -47,6 +48,7 @@ mod wu_manber;
 
 mod engine;
 mod report;
+mod rules;
 
 mod pipeline;
 
@@ -56,6 +58,7 @@ pub use engine::{EngineChoice, Resources};
 pub use error::{Error, ErrorKind, Result};
 pub use input::{Input, InputFormat};
 pub use pattern::Tolerance;
-pub use pipeline::{Keep, Match, Options, Patterns, Search, Summary};
-pub use report::{OutputFile, OutputFormat};
+pub use pipeline::{CaptureOptions, Inspection, Keep, Match, Options, Patterns, Search, Summary};
+pub use report::{AlertFormat, OutputFile, OutputFormat};
+pub use rules::{Dialect, RuleLoader, RuleSet, SkippedRule};
 pub use stats::Stats;

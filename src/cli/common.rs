@@ -29,6 +29,7 @@ pub(super) struct InputArgs {
 enum InputFormatName {
     Fasta,
     Fastq,
+    Pcap,
     Raw,
 }
 
@@ -52,6 +53,7 @@ impl InputArgs {
         self.input_format.map(|name| match name {
             InputFormatName::Fasta => InputFormat::Fasta,
             InputFormatName::Fastq => InputFormat::Fastq,
+            InputFormatName::Pcap => InputFormat::Pcap,
             InputFormatName::Raw => InputFormat::Raw,
         })
     }

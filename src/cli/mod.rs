@@ -6,6 +6,7 @@ mod devices;
 mod filter;
 mod patterns;
 mod profile;
+mod rules;
 mod scan;
 
 use std::io::Write;
@@ -26,6 +27,7 @@ enum Command {
     Scan(scan::Args),
     Filter(filter::Args),
     Profile(profile::Args),
+    Rules(rules::Args),
     Compute(compute::Args),
     Devices(devices::Args),
 }
@@ -49,6 +51,7 @@ pub fn main() -> i32 {
         Command::Filter(args) => filter::run(&args, matches),
         Command::Profile(args) => profile::run(&args, matches),
         Command::Compute(args) => compute::run(&args),
+        Command::Rules(args) => rules::run(&args),
         Command::Devices(args) => devices::run(&args),
     };
     let flushed = |status| Ok(std::io::stdout().flush().map(|()| status)?);

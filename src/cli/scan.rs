@@ -25,6 +25,8 @@ pub struct Args {
     matching: MatchArgs,
     #[command(flatten)]
     inputs: InputArgs,
+    #[command(flatten)]
+    capture: super::rules::CaptureArgs,
 
     /// How hits are written
     #[arg(long, default_value = "tsv", help_heading = "Output")]
@@ -56,8 +58,9 @@ enum FormatName {
 
 pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
     let paths = args.inputs.all_paths()?;
-    let search =
-        args.patterns.search(matches, args.matching.options(), &args.inputs, &paths, &args.resources)?;
+    let mut options = args.matching.options();
+    options.capture = args.capture.options();
+    let search = args.patterns.search(matches, options, &args.inputs, &paths, &args.resources)?;
     let inputs = paths.iter().map(|path| input(path));
     if args.quiet {
         return Ok(args.resources.conclude(&search.for_each(inputs, |_| ControlFlow::Break(()))?, true));

@@ -121,6 +121,10 @@ impl Engines {
             || self.best_device().is_some_and(|(_, picos)| picos < self.host.picos.load(Relaxed))
     }
 
+    pub fn warn(&self, warning: Error) {
+        _ = self.shared.warn.send(warning);
+    }
+
     /// Devices that failed, since the last call.
     pub fn warnings(&self) -> impl Iterator<Item = Error> {
         self.warnings.try_iter()

@@ -20,6 +20,7 @@ mod sniff;
 mod source;
 mod stitch;
 
+pub(crate) use block::Block;
 pub use list::Input;
 pub(crate) use list::{expand, guess_letters};
 pub(crate) use parcel::Parcel;

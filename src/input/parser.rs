@@ -18,7 +18,7 @@ impl Parser {
         match format {
             InputFormat::Fasta => Self::Fasta(FastaParser::default()),
             InputFormat::Fastq => Self::Fastq(FastqParser::default()),
-            InputFormat::Raw => Self::Raw,
+            InputFormat::Raw | InputFormat::Pcap => Self::Raw,
         }
     }
 
@@ -33,7 +33,7 @@ impl Parser {
                 let (parser, sync) = FastqParser::guess(bytes);
                 (Self::Fastq(parser), sync)
             }
-            InputFormat::Raw => (Self::Raw, 0),
+            InputFormat::Raw | InputFormat::Pcap => (Self::Raw, 0),
         }
     }
 

@@ -22,6 +22,8 @@ pub enum InputFormat {
     Fastq,
     /// One stream of bytes.
     Raw,
+    /// A pcap or pcapng capture.
+    Pcap,
 }
 
 /// An input that is ready to parse.
@@ -33,8 +35,8 @@ pub(crate) struct Sniffed {
 }
 
 pub(crate) fn sniff(mut source: Source, forced: Option<InputFormat>) -> Sniffed {
-    if forced == Some(InputFormat::Raw) {
-        return Sniffed { source, format: InputFormat::Raw, alphabet: Some(Alphabet::Bytes) };
+    if let Some(format @ (InputFormat::Raw | InputFormat::Pcap)) = forced.or_else(|| capture(&mut source)) {
+        return Sniffed { source, format, alphabet: Some(Alphabet::Bytes) };
     }
     let mut last_peek = Peek::More;
     loop {
@@ -77,6 +79,11 @@ pub(crate) fn sniff(mut source: Source, forced: Option<InputFormat>) -> Sniffed 
         }
         last_peek = source.peek();
     }
+}
+
+fn capture(source: &mut Source) -> Option<InputFormat> {
+    while crate::net::is_capture(source.head()).is_none() && source.peek() != Peek::End {}
+    crate::net::is_capture(source.head())?.then_some(InputFormat::Pcap)
 }
 
 /// The lines that are not blank, trimmed.

@@ -68,7 +68,7 @@ pub(crate) struct Source {
     head_at: usize,
     /// How many bytes have been taken as blocks.
     offset: u64,
-    pub(super) cancel: Cancel,
+    pub cancel: Cancel,
 }
 
 impl Source {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::alphabet::Alphabet;
 use crate::error::Result;
-use crate::input::{Chunking, InputFormat, Parcel};
+use crate::input::{Chunking, InputFormat, Parcel, Source};
 
 /// Takes one part of a job's output, and the bytes of memory that it holds.
 pub(super) type Emit<'a, Part> = &'a mut dyn FnMut(Part, usize) -> Result<()>;
@@ -20,6 +20,11 @@ pub(super) trait Job: Sync {
 
     /// `alphabet` is what the input's letters suggest, if it has any.
     fn plan(&self, format: InputFormat, alphabet: Option<Alphabet>) -> Result<(Self::Plan, Chunking)>;
+
+    /// Works through a whole capture, which has flows in place of chunks.
+    fn capture(&self, _: &OpenInput<Self::Plan>, _: Source, _: Emit<Self::Part>) -> Result<()> {
+        Err(crate::Error::input("only `scan` and `rules` read captures"))
+    }
 
     /// One thread's way of working on a chunk.
     fn worker(&self) -> impl FnMut(&OpenInput<Self::Plan>, &mut Parcel, Emit<Self::Part>) -> Result<()>;

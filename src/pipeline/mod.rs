@@ -3,6 +3,7 @@
 //! Worker threads each carry a block all the way: read, parse, search, format. What they make is put
 //! back in input order and crosses one bounded channel to the caller's thread, which writes it.
 
+mod capture;
 mod compiler;
 mod filter;
 mod job;
@@ -16,6 +17,7 @@ mod search;
 mod session;
 mod spool;
 
+pub use capture::{CaptureOptions, Inspection};
 pub use compiler::Patterns;
 pub use filter::Keep;
 pub use scan::Match;

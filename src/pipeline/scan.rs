@@ -17,7 +17,7 @@ use crate::chunk::{Bytes, Chunk};
 use crate::engine::{Matcher, Scanner};
 use crate::error::Result;
 use crate::hit::Hit;
-use crate::input::{self, Chunking, Input, InputFormat, Parcel};
+use crate::input::{self, Chunking, Input, InputFormat, Parcel, Source};
 use crate::report::{Counts, OutputFormat, Place, RowWriter, matched_letters};
 use crate::stats::Stage;
 
@@ -169,6 +169,20 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
         self.compiler.matcher(alphabet)
     }
 
+    fn capture(&self, input: &OpenInput<Arc<Matcher>>, source: Source, emit: Emit<C::Part>) -> Result<()> {
+        let (compiler, mut collector) = (self.compiler, (self.new_collector)());
+        super::capture::scan(
+            input,
+            source,
+            compiler.engines,
+            &compiler.options.capture,
+            |found| match found {
+                Some((place, hits)) => collector.take(&input.plan, place, hits, emit),
+                None => collector.flush(emit),
+            },
+        )
+    }
+
     fn worker(&self) -> impl FnMut(&OpenInput<Arc<Matcher>>, &mut Parcel, Emit<C::Part>) -> Result<()> {
         let engines = self.compiler.engines;
         let (mut scanner, mut collector) = (Scanner::new(engines), (self.new_collector)());
@@ -204,6 +218,7 @@ fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize, text: &'a [u8]) -
         record: chunk.name(segment),
         text,
         shift: chunk.position_in_record(segment, start).wrapping_sub(start.into()),
+        packet: None,
     }
 }
 

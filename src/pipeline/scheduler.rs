@@ -257,6 +257,15 @@ impl<J: Job> Scheduler<'_, J> {
                 return self.order.close((number, 0), true);
             }
         };
+        if sniffed.format == InputFormat::Pcap {
+            let (step, input) =
+                ((number, 0), Arc::new(OpenInput { name, label, format: sniffed.format, plan }));
+            self.order.push(step, Event::Begin(Arc::clone(&input)), 0)?;
+            let mut emit = |part, bytes| self.order.push(step, Event::Part(part), bytes);
+            let end = self.job.capture(&input, sniffed.source, &mut emit);
+            self.order.push(step, Event::End(input.label.clone(), end), 0)?;
+            return self.order.close(step, true);
+        }
         let stream = Arc::new(Stream {
             number,
             chunking,

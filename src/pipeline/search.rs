@@ -35,6 +35,8 @@ pub struct Options {
     pub exact_3p: usize,
     /// Also find hits across each record's origin.
     pub circular: bool,
+    /// How the flows of a capture are followed.
+    pub capture: super::CaptureOptions,
     /// What it runs on.
     pub resources: Resources,
 }

@@ -1,5 +1,6 @@
 //! Output: the row formats, and files that appear only when complete.
 
+pub(crate) mod alert;
 mod compressor;
 mod counts;
 pub(crate) mod escape;
@@ -7,6 +8,7 @@ mod output_file;
 mod rows;
 pub(crate) mod track;
 
+pub use alert::AlertFormat;
 pub(crate) use counts::Counts;
 pub use output_file::OutputFile;
 pub use rows::OutputFormat;

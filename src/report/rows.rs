@@ -38,6 +38,8 @@ pub(crate) struct Place<'a> {
     pub text: &'a [u8],
     /// Added to those, wrapping, it gives positions in the record.
     pub shift: u64,
+    /// In a capture, the number and time of the packet that completes the hits.
+    pub packet: Option<(u64, u64)>,
 }
 
 /// A hit's letters as they stand in the text, reverse-complemented on the minus strand.
@@ -87,6 +89,12 @@ impl RowWriter {
             json_string(&mut self.opening, place.record);
             self.closing.extend_from_slice(br#","file":"#);
             json_string(&mut self.closing, place.file);
+            if let Some((packet, time)) = place.packet {
+                self.closing.extend_from_slice(br#","packet":"#);
+                number(&mut self.closing, packet);
+                self.closing.extend_from_slice(br#","time":"#);
+                super::alert::json_time(&mut self.closing, time);
+            }
         } else {
             tsv_field(&mut self.opening, place.record);
             self.opening.push(b'\t');

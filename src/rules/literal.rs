@@ -5,7 +5,7 @@
 use super::header::Header;
 use super::index::narrowest;
 use super::matching::{Content, Op, Transform, Value};
-use super::rule::{Buffer, FlowTest, Rule, Scope, Section};
+use super::rule::{Buffer, Rule, Scope, Section};
 use crate::net::app::Field;
 
 /// Longer literals are cut, since stream chunks must overlap by one byte less than this.
@@ -101,7 +101,7 @@ pub(super) fn choose<'a>(rule: &'a Rule, header: &Header) -> Option<Literal<'a>>
         }
     }
     let (_, section, bytes, in_opening) = best?;
-    let seldom_runs = rule.flow_tests.iter().any(|test| matches!(test, FlowTest::Any(_, true)))
+    let seldom_runs = rule.needed_bits().is_some()
         || (rule.scope != Scope::Message && avoids_the_web(rule, header))
         || (rule.shape.needs_body && fails_at_once);
     if seldom_runs && is_bulk(section.buffer) && !in_opening && bytes.len() < GOOD_IN_BULK {

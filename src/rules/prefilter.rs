@@ -50,6 +50,8 @@ pub(super) struct Prefilter {
     by_field: Vec<[Vec<usize>; 2]>,
     /// The packet and stream rules that have no literal.
     pub direct: HeaderIndex,
+    /// Those of them that need a flowbit are filed under it instead.
+    pub by_bit: HashMap<u32, Vec<u32>>,
     /// The message rules that have none, each under one of its fields.
     pub direct_by_field: Vec<Vec<u32>>,
     /// By rule, whether its literal is in `file.data`, so that a hit in a stream is one in a body to come.
@@ -63,6 +65,7 @@ impl Prefilter {
             groups: (0..=HTTP_TO_CLIENT).map(|_| Group::default()).collect(),
             by_field: vec![[Vec::new(), Vec::new()]; Field::COUNT],
             direct: HeaderIndex::default(),
+            by_bit: HashMap::new(),
             direct_by_field: vec![Vec::new(); Field::COUNT],
             in_file: vec![false; rules.len()],
         };
@@ -79,7 +82,12 @@ impl Prefilter {
             ) {
                 (Some(literal), _) => prefilter.add(id, rule, header.transport, &literal),
                 (None, Some(field)) => prefilter.direct_by_field[field as usize].push(id),
-                (None, None) => direct.push(id),
+                (None, None) => match rule.needed_bits().filter(|_| enabled) {
+                    Some(bits) => {
+                        bits.iter().for_each(|&bit| prefilter.by_bit.entry(bit).or_default().push(id))
+                    }
+                    None => direct.push(id),
+                },
             }
         }
         prefilter.groups.iter_mut().for_each(|group| group.by_text = HashMap::new());

@@ -162,3 +162,13 @@ pub(crate) struct Rule {
     /// `key value` pairs, separated by commas.
     pub metadata: String,
 }
+
+impl Rule {
+    /// Flowbits of which one must be set for it to match.
+    pub(super) fn needed_bits(&self) -> Option<&[u32]> {
+        self.flow_tests.iter().find_map(|test| match test {
+            FlowTest::Any(bits, true) => Some(&bits[..]),
+            _ => None,
+        })
+    }
+}

@@ -34,6 +34,7 @@ pub(super) struct Model {
     text_letters: f64,
     errors: f64,
     indels: f64,
+    nibble_keys: f64,
 }
 
 impl Model {
@@ -46,7 +47,10 @@ impl Model {
             Alphabet::Bytes => byte_information(speller),
         };
         let (errors, indels) = (query.errors() as f64, query.indels() as f64);
-        Self { layout: speller.layout, letter_bits, text_letters: text_letters.max(1) as f64, errors, indels }
+        // The short needles of a large set are common words, and two in a bucket already pass much of a text.
+        let nibble_keys = if speller.needles.len() > 1000 { 8.0 } else { MAX_NIBBLE_KEYS };
+        let text_letters = text_letters.max(1) as f64;
+        Self { layout: speller.layout, letter_bits, text_letters, errors, indels, nibble_keys }
     }
 
     /// The chance that the text spells a given key of this length.
@@ -99,7 +103,7 @@ impl Model {
                 let block = (window - stride + 1).min(self.layout.max_block(stride));
                 (Method::Blocks { block, stride }, self.blocks(block, stride, keys))
             });
-        let small = self.layout != Layout::Packed && keys <= MAX_NIBBLE_KEYS && NibbleFilter::is_fast();
+        let small = self.layout != Layout::Packed && keys <= self.nibble_keys && NibbleFilter::is_fast();
         let nibbles = small.then(|| (Method::Nibbles, self.nibbles(window, keys)));
         blocks.chain(nibbles).min_by(|a, b| a.1.total_cmp(&b.1)).expect("a window has a letter")
     }

@@ -212,7 +212,7 @@ fn scenario(seed: u64) -> (String, Vec<u8>) {
 
 #[test]
 fn the_prefilter_changes_nothing() {
-    for seed in 0..20 {
+    for seed in 0..40 {
         let (rules, capture) = scenario(seed);
         let rules = RuleLoader::default().load([input("rules", rules)]).unwrap();
         let [with, without] = [true, false].map(|on| inspect_with(&rules, &capture, |it| it.prefilter = on));

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::batch::{Batch, Event, Kind};
 use super::gate::Gate;
-use super::state::{FlowState, Half, Traffic};
+use super::state::{FlowState, Traffic};
 use super::subject::{LastPacket, MessageSubject, PacketSubject};
 use super::{Database, Match};
 use crate::net::app::{Field, FieldSet, Part};
@@ -142,8 +142,10 @@ impl Judge<'_> {
             }
             ids.extend(stream.pending.rules());
         }
-        self.add_direct(context, half, !subject.payload.is_empty(), ids);
-        for &id in ids.iter() {
+        self.add_direct(context, flow, !subject.payload.is_empty(), ids);
+        let mut next = 0;
+        while let Some(&id) = ids.get(next) {
+            next += 1;
             let rule = &rules[id as usize];
             let matched = match (rule.scope, place) {
                 (Scope::Stream, Place::Stream(_)) => self.in_stream(id, context, flow, End::Open),
@@ -156,12 +158,8 @@ impl Judge<'_> {
             if matched {
                 let icmp = subject.packet.filter(|_| context.endpoints.is_icmp());
                 let icmp = icmp.and_then(|packet| packet.headers.transport.first_chunk().copied());
-                self.verdicts.record(
-                    rule,
-                    Match { icmp, ..Match::new(id, context) },
-                    matches!(place, Place::Stream(_)),
-                    flow,
-                );
+                let in_stream = matches!(place, Place::Stream(_));
+                self.record(Match { icmp, ..Match::new(id, context) }, in_stream, flow, ids);
             }
         }
         if matches!(place, Place::Stream(_)) && flow.halves[side].traffic().stream.is_overdue() {
@@ -170,11 +168,28 @@ impl Judge<'_> {
     }
 
     /// Adds the rules without a literal, and puts all in the order in which they must run.
-    fn add_direct(&mut self, context: &Context, half: &mut Half, has_payload: bool, ids: &mut Vec<u32>) {
-        let direct = self.gate.direct(context, half);
+    fn add_direct(&mut self, context: &Context, flow: &mut FlowState, has_payload: bool, ids: &mut Vec<u32>) {
+        ids.extend(self.unlocked(flow));
         let sorted = ids.is_empty();
+        let direct = self.gate.direct(context, &mut flow.halves[usize::from(context.side)]);
         ids.extend_from_slice(if has_payload { &direct.all } else { &direct.without_payload });
         if !sorted {
+            ids.sort();
+            ids.dedup();
+        }
+    }
+
+    /// The rules without a literal that need one of the flow's set bits.
+    fn unlocked(&self, flow: &FlowState) -> impl Iterator<Item = u32> {
+        flow.set_bits().filter_map(|bit| self.database.prefilter.by_bit.get(&bit)).flatten().copied()
+    }
+
+    /// Records a match. A bit that it sets can unlock rules that run after it.
+    fn record(&mut self, found: Match, in_stream: bool, flow: &mut FlowState, ids: &mut Vec<u32>) {
+        let rule = &self.rules[found.rule as usize];
+        self.verdicts.record(rule, found, in_stream, flow);
+        if !rule.flow_changes.is_empty() {
+            ids.extend(self.unlocked(flow).filter(|&id| id > found.rule));
             ids.sort();
             ids.dedup();
         }
@@ -223,12 +238,14 @@ impl Judge<'_> {
         };
         ids.clear();
         ids.extend(traffic.stream.pending.rules());
-        self.add_direct(context, &mut flow.halves[side], true, ids);
-        for &id in ids.iter() {
+        self.add_direct(context, flow, true, ids);
+        let mut next = 0;
+        while let Some(&id) = ids.get(next) {
+            next += 1;
             let rule = &self.rules[id as usize];
             if rule.scope == Scope::Stream && rule.shape.awaits_end && self.in_stream(id, context, flow, end)
             {
-                self.verdicts.record(rule, Match { released: true, ..Match::new(id, context) }, true, flow);
+                self.record(Match { released: true, ..Match::new(id, context) }, true, flow, ids);
             }
         }
         flow.halves[side].traffic().stream.mark_settled(end);

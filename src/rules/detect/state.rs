@@ -72,6 +72,10 @@ impl FlowState {
         self.variables.iter().find(|variable| variable.name == name)
     }
 
+    pub fn set_bits(&self) -> impl Iterator<Item = u32> {
+        self.variables.iter().filter(|variable| variable.value.is_some()).map(|variable| variable.name)
+    }
+
     pub fn allows(&self, rule: &Rule) -> bool {
         let value = |name: u32| self.variable(name).and_then(|variable| variable.value).map(u64::from);
         rule.flow_tests.iter().all(|test| match *test {
