@@ -29,6 +29,7 @@ pub(super) struct InputArgs {
 enum InputFormatName {
     Fasta,
     Fastq,
+    Pcap,
     Raw,
 }
 
@@ -57,6 +58,7 @@ impl InputArgs {
         self.input_format.map(|name| match name {
             InputFormatName::Fasta => InputFormat::Fasta,
             InputFormatName::Fastq => InputFormat::Fastq,
+            InputFormatName::Pcap => InputFormat::Pcap,
             InputFormatName::Raw => InputFormat::Raw,
         })
     }

@@ -10,6 +10,7 @@ mod devices;
 mod extremes;
 mod filter;
 mod inputs;
+mod manual;
 mod oracle;
 mod profile;
 mod properties;
