@@ -11,10 +11,15 @@ fn main() -> wuscan::Result<()> {
     let mut options = Options::default();
     options.tolerance = Tolerance::Mismatches(2);
 
-    let summary = Search::new(patterns, options).for_each([Input::path(samples.join("lambda.fa"))], |hit| {
-        let (name, strand) = (String::from_utf8_lossy(&hit.pattern_name), if hit.minus_strand { '-' } else { '+' });
-        println!("{name} binds at {}..{} ({strand}) with {} mismatches", hit.start, hit.end, hit.distance);
-        ControlFlow::Continue(())
-    })?;
+    let summary =
+        Search::new(patterns, options).for_each([Input::path(samples.join("lambda.fa"))], |hit| {
+            let (name, strand) =
+                (String::from_utf8_lossy(&hit.pattern_name), if hit.minus_strand { '-' } else { '+' });
+            println!(
+                "{name} binds at {}..{} ({strand}) with {} mismatches",
+                hit.start, hit.end, hit.distance
+            );
+            ControlFlow::Continue(())
+        })?;
     summary.faults.into_iter().next().map_or(Ok(()), Err)
 }

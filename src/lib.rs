@@ -1,4 +1,4 @@
-//! A streaming multi-pattern scanner for sequences and raw bytes, on GPU and CPU.
+//! A streaming multi-pattern scanner for sequences, raw bytes and packet captures, on GPU and CPU.
 //!
 //! Collect [`Patterns`], choose [`Options`], and run a [`Search`] over [`Input`]s:
 //!
@@ -56,7 +56,7 @@ pub use alphabet::Alphabet;
 pub use device::{DeviceInfo, DeviceKind, devices};
 pub use engine::{EngineChoice, Resources};
 pub use error::{Error, ErrorKind, Result};
-pub use input::{Input, InputFormat};
+pub use input::{Input, InputFormat, Progress};
 pub use pattern::Tolerance;
 pub use pipeline::{CaptureOptions, Inspection, Keep, Match, Options, Patterns, Search, Summary};
 pub use report::{AlertFormat, OutputFile, OutputFormat};

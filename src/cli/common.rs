@@ -1,11 +1,11 @@
-//! The options that subcommands share: inputs, output and resources.
+//! The options that subcommands share: inputs and resources.
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
-use wuscan::{EngineChoice, Input, InputFormat, OutputFile, Resources, Summary};
+use wuscan::{EngineChoice, Input, InputFormat, Resources, Summary};
 
 use super::Status;
 
@@ -104,6 +104,10 @@ pub(super) struct ResourceArgs {
     /// Print the engine, its devices, the time in each stage and the throughput to standard error
     #[arg(long)]
     pub stats: bool,
+
+    /// Draw no progress bar, even on a terminal
+    #[arg(long)]
+    no_progress: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -150,8 +154,14 @@ impl ResourceArgs {
         resources
     }
 
+    /// The inputs that these paths name, followed by a progress bar unless the run is to be `quiet`.
+    pub fn watch(&self, paths: &[PathBuf], quiet: bool) -> Vec<Input> {
+        super::progress::watched(paths, !quiet && !self.no_progress)
+    }
+
     /// Prints the stats if they were asked for, and gives the exit status.
     pub fn conclude(&self, summary: &Summary, quiet: bool) -> Status {
+        super::progress::finish();
         if self.stats {
             let _ = writeln!(std::io::stderr(), "{}", summary.stats);
         }
@@ -161,77 +171,5 @@ impl ResourceArgs {
             (true, false, true) => Status::NoHit,
             (_, _, false) => Status::Failure,
         }
-    }
-}
-
-/// Standard output, or the file that `-o` names.
-pub(super) enum Output {
-    Stdout(std::io::Stdout),
-    File(OutputFile),
-}
-
-impl Output {
-    /// Refuses to replace any of `inputs`, or a file in a directory among them.
-    pub fn create<'p>(path: Option<&Path>, inputs: impl IntoIterator<Item = &'p PathBuf>) -> Result<Self> {
-        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
-            return Ok(Self::Stdout(std::io::stdout()));
-        };
-        if let Some(existing) = path.canonicalize().ok().filter(|existing| existing.is_file()) {
-            let source = |input: &PathBuf| {
-                if input == Path::new("-") {
-                    Path::new("/dev/stdin").canonicalize()
-                } else {
-                    input.canonicalize()
-                }
-            };
-            if inputs.into_iter().any(|input| source(input).is_ok_and(|input| existing.starts_with(input))) {
-                bail!("{} is one of the inputs; write the results somewhere else", path.display());
-            }
-        }
-        Ok(Self::File(OutputFile::create(path)?))
-    }
-
-    /// Compresses a file whose name says so.
-    pub fn compressed(self, resources: &ResourceArgs) -> Result<Self> {
-        match self {
-            Self::File(file) => Ok(Self::File(file.compressed_as_named(resources.resources().threads)?)),
-            stdout => Ok(stdout),
-        }
-    }
-
-    pub fn commit(self) -> Result<()> {
-        match self {
-            Self::Stdout(_) => Ok(()),
-            Self::File(file) => Ok(file.commit()?),
-        }
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        match self {
-            Self::Stdout(stdout) => stdout.write(bytes),
-            Self::File(file) => file.write(bytes),
-        }
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        match self {
-            Self::Stdout(stdout) => stdout.flush(),
-            Self::File(file) => file.flush(),
-        }
-    }
-}
-
-/// The output under `-q`. The first result ends the run with 0, as a closed pipe does.
-pub(super) struct ClosedPipe;
-
-impl Write for ClosedPipe {
-    fn write(&mut self, _: &[u8]) -> std::io::Result<usize> {
-        Err(std::io::ErrorKind::BrokenPipe.into())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
     }
 }

@@ -3,19 +3,20 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::ArgMatches;
 use wuscan::Keep;
 
 use super::Status;
-use super::common::{ClosedPipe, InputArgs, Output, ResourceArgs, input};
+use super::common::{InputArgs, ResourceArgs};
+use super::output::{ClosedPipe, Output, check_apart};
 use super::patterns::{MatchArgs, PatternArgs};
 
 /// Write the FASTA or FASTQ records that contain a pattern
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   wuscan filter -p GAATTC reads.fq.gz
-  wuscan filter -v -f adapters.fa -m 1 -o clean.fq.gz reads.fq.gz
+  wuscan filter -v --set sequencing-adapters -o clean.fq.gz reads.fq.gz
   wuscan filter -f kmers.txt --min-hits 3 --paired r1.fq.gz r2.fq.gz -o o1.fq.gz --out2 o2.fq.gz")]
 pub struct Args {
     #[command(flatten)]
@@ -58,22 +59,19 @@ pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
     let search =
         args.patterns.search(matches, args.matching.options(), &args.inputs, &paths, &args.resources)?;
     let keep = if args.invert_match { Keep::FewerThan(args.min_hits) } else { Keep::AtLeast(args.min_hits) };
-    let filter = |outs: [&mut dyn Write; 2]| match (&args.paired[..], outs) {
-        ([first, second], outs) => search.filter_pairs([input(first), input(second)], keep, outs),
-        (_, [out, _]) => search.filter(paths.iter().map(|path| input(path)), keep, out),
+    let filter = |outs: [&mut dyn Write; 2]| {
+        let inputs = args.resources.watch(&paths, args.quiet);
+        match (args.paired.is_empty(), outs) {
+            (true, [out, _]) => search.filter(inputs, keep, out),
+            (false, outs) => {
+                search.filter_pairs(inputs.try_into().expect("--paired takes two files"), keep, outs)
+            }
+        }
     };
     if args.quiet {
         return Ok(args.resources.conclude(&filter([&mut ClosedPipe, &mut ClosedPipe])?, true));
     }
-    let absolute = |path: &Option<PathBuf>| {
-        let path = std::path::absolute(path.as_ref()?).ok()?;
-        path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
-    };
-    if let Some(both) = absolute(&args.out2)
-        .filter(|second| Some(second) == absolute(&args.output).as_ref() && !second.starts_with("/dev"))
-    {
-        bail!("-o and --out2 both name {}", both.display());
-    }
+    check_apart(["-o", "--out2"], [args.output.as_deref(), args.out2.as_deref()])?;
     let create = |path: &Option<PathBuf>| {
         Output::create(path.as_deref(), args.inputs.sources(&paths).chain(&args.patterns.pattern_file))?
             .compressed(&args.resources)

@@ -1,22 +1,33 @@
 //! The command line: a file for each subcommand, and the exit status.
 
 mod common;
+mod completions;
 mod compute;
 mod devices;
 mod filter;
+mod man;
+mod output;
 mod patterns;
 mod profile;
+mod progress;
 mod rules;
 mod scan;
+mod sets;
 
 use std::io::Write;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wuscan::ErrorKind;
 
-/// Find many patterns at once in genomes, reads and raw bytes, on GPU and CPU.
+/// Find many patterns at once in genomes, reads, raw bytes and packet captures, on GPU and CPU.
 #[derive(Parser)]
 #[command(name = "wuscan", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  wuscan scan --set restriction-enzymes genome.fa
+  wuscan scan -f guides.fa -m 4 --pam NGG --report sites.html genome.fa.gz
+  wuscan filter -v --set sequencing-adapters -o clean.fq.gz reads.fq.gz
+  wuscan rules -r local.rules capture.pcap
+  wuscan scan --help")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -30,6 +41,9 @@ enum Command {
     Rules(rules::Args),
     Compute(compute::Args),
     Devices(devices::Args),
+    Sets(sets::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 /// How a run ended.
@@ -53,7 +67,11 @@ pub fn main() -> i32 {
         Command::Compute(args) => compute::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Devices(args) => devices::run(&args),
+        Command::Sets(args) => sets::run(&args),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
+        Command::Man(args) => man::run(&args, Cli::command()),
     };
+    progress::finish();
     let flushed = |status| Ok(std::io::stdout().flush().map(|()| status)?);
     let status = outcome.and_then(flushed).unwrap_or_else(|error| {
         if reader_has_gone(&error) {
@@ -73,5 +91,5 @@ fn reader_has_gone(error: &anyhow::Error) -> bool {
 
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic when that is closed.
 fn complain(message: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "wuscan: {message}");
+    _ = progress::above_the_bar(|| writeln!(std::io::stderr(), "wuscan: {message}"));
 }

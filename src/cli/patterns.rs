@@ -8,17 +8,22 @@ use clap::{ArgMatches, ValueEnum};
 use wuscan::{Alphabet, Options, Patterns, Search, Tolerance};
 
 use super::common::{InputArgs, ResourceArgs, input};
+use super::sets::{PATTERN_SETS, Set};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Patterns")]
 pub(super) struct PatternArgs {
     /// A pattern; repeats
-    #[arg(short, long, allow_hyphen_values = true, required_unless_present = "pattern_file")]
+    #[arg(short, long, allow_hyphen_values = true, required_unless_present_any = ["pattern_file", "set"])]
     pattern: Vec<OsString>,
 
     /// A file of patterns: FASTA, one a line, or name and sequence columns; repeats
     #[arg(short = 'f', long, value_name = "FILE")]
     pub pattern_file: Vec<PathBuf>,
+
+    /// A built-in set of patterns; repeats
+    #[arg(long, value_name = "NAME", value_parser = Set::parser(&[PATTERN_SETS]), ignore_case = true)]
+    set: Vec<Set>,
 
     /// How letters are read; auto goes by each input's letters
     #[arg(long, default_value = "auto")]
@@ -123,16 +128,23 @@ impl PatternArgs {
         Ok(Search::new(self.load(matches)?, options).on_problem(|problem| super::complain(problem)))
     }
 
-    /// `-p` and `-f` take their places in the list in the order in which they were typed.
+    /// `-p`, `-f` and `--set` take their places in the list in the order in which they were typed.
     fn load(&self, matches: &ArgMatches) -> Result<Patterns> {
+        if let Some(hint) = self.pattern_file.iter().find_map(|path| Set::hint(PATTERN_SETS, path)) {
+            bail!(hint);
+        }
         let places = |id: &str| matches.indices_of(id).into_iter().flatten();
         let mut singles = places("pattern").zip(&self.pattern).peekable();
+        let mut files: Vec<_> =
+            places("pattern_file").zip(self.pattern_file.iter().map(|path| input(path))).collect();
+        files.extend(places("set").zip(self.set.iter().map(Set::input)));
+        files.sort_by_key(|(place, _)| *place);
         let mut patterns = Patterns::new();
-        for (place, file) in places("pattern_file").zip(&self.pattern_file) {
+        for (place, file) in files {
             while let Some((_, pattern)) = singles.next_if(|(single, _)| *single < place) {
                 patterns.add("", pattern.as_encoded_bytes());
             }
-            patterns.add_file(input(file))?;
+            patterns.add_file(file)?;
         }
         singles.for_each(|(_, pattern)| _ = patterns.add("", pattern.as_encoded_bytes()));
         Ok(patterns)

@@ -7,7 +7,8 @@ use clap::ArgMatches;
 use wuscan::Options;
 
 use super::Status;
-use super::common::{ClosedPipe, InputArgs, Output, ResourceArgs, input};
+use super::common::{InputArgs, ResourceArgs};
+use super::output::{ClosedPipe, Output};
 use super::patterns::PatternArgs;
 
 /// Count one pattern's matching letters at every alignment
@@ -36,7 +37,7 @@ pub struct Args {
 pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
     let paths = args.inputs.all_paths()?;
     let search = args.patterns.search(matches, Options::default(), &args.inputs, &paths, &args.resources)?;
-    let inputs = paths.iter().map(|path| input(path));
+    let inputs = args.resources.watch(&paths, args.quiet);
     if args.quiet {
         return Ok(args.resources.conclude(&search.profile(inputs, ClosedPipe)?, true));
     }

@@ -10,7 +10,9 @@ use wuscan::{
     AlertFormat, CaptureOptions, Dialect, InputFormat, Inspection, RuleLoader, RuleSet, SkippedRule,
 };
 
-use super::common::{InputArgs, Output, ResourceArgs, input, parse_size};
+use super::common::{InputArgs, ResourceArgs, input, parse_size};
+use super::output::Output;
+use super::sets::{RULE_SETS, Set};
 use super::{Status, complain};
 
 /// The reasons that the summary of skipped rules spells out.
@@ -19,14 +21,19 @@ const REASONS_SHOWN: usize = 12;
 /// Run Snort or Suricata rules over packet captures
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  wuscan rules -r patterns/example.rules samples/example.pcap
+  wuscan rules --set example-rules capture.pcap
   wuscan rules -r emerging-all.rules --var HOME_NET=203.0.113.0/24 --format json captures/
+  wuscan rules -r rules/ --report alerts.html -o fast.log capture.pcapng.zst
   tcpdump -U -w - | wuscan rules -r local.rules
   wuscan rules -r local.rules --check")]
 pub struct Args {
     /// Rules in Snort 2, Snort 3 or Suricata syntax; repeats
-    #[arg(short, long, value_name = "FILE|DIR", required = true, help_heading = "Rules")]
+    #[arg(short, long, value_name = "FILE|DIR", required_unless_present = "set", help_heading = "Rules")]
     rules: Vec<PathBuf>,
+
+    /// A built-in rule set
+    #[arg(long, value_name = "NAME", value_parser = Set::parser(&[RULE_SETS]), ignore_case = true, help_heading = "Rules")]
+    set: Option<Set>,
 
     /// Read every rule file as this [default: as its rules suggest]
     #[arg(long, help_heading = "Rules")]
@@ -69,7 +76,7 @@ pub struct Args {
     #[arg(long, default_value = "fast", help_heading = "Output")]
     format: FormatName,
 
-    /// Write to this file, which appears only when it is complete
+    /// Write to this file, which appears only when it is complete; .gz or .zst compresses
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
@@ -145,7 +152,8 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         bail!("standard input cannot give both the rules and a capture");
     }
     let rules = load(args)?;
-    let mut output = Output::create(args.output.as_deref(), paths.iter().chain(&args.rules))?;
+    let mut output = Output::create(args.output.as_deref(), args.inputs.sources(&paths).chain(&args.rules))?
+        .compressed(&args.resources)?;
     if args.check {
         if !args.quiet {
             write_check(&rules, args.format, &mut output)?;
@@ -166,7 +174,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     inspection.inspect_encrypted = args.inspect_encrypted;
     inspection.prefilter = !args.no_prefilter;
     inspection.first_only = args.quiet;
-    let inputs = paths.iter().map(|path| input(path));
+    let inputs = args.resources.watch(&paths, args.quiet);
     let summary = match args.format {
         _ if args.quiet => inspection.run(inputs, AlertFormat::Count, std::io::sink()),
         FormatName::Fast => inspection.run(inputs, AlertFormat::Fast, &mut output),
@@ -186,7 +194,7 @@ fn load(args: &Args) -> Result<RuleSet> {
     });
     loader.variables.clone_from(&args.variables);
     (loader.strict, loader.pcre_limit) = (args.strict, args.pcre_limit);
-    Ok(loader.load(args.rules.iter().map(|path| input(path)))?)
+    Ok(loader.load(args.rules.iter().map(|path| input(path)).chain(args.set.map(|set| set.input())))?)
 }
 
 fn write_check(rules: &RuleSet, format: FormatName, out: &mut Output) -> std::io::Result<()> {

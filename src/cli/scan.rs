@@ -8,13 +8,15 @@ use clap::{ArgMatches, ValueEnum};
 use wuscan::OutputFormat;
 
 use super::Status;
-use super::common::{InputArgs, Output, ResourceArgs, input};
+use super::common::{InputArgs, ResourceArgs};
+use super::output::Output;
 use super::patterns::{MatchArgs, PatternArgs};
 
 /// Find where patterns occur
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   wuscan scan -p GAATTC genome.fa
+  wuscan scan --set restriction-enzymes --format count --report sites.html genomes/
   wuscan scan -f primers.tsv -m 2 --format bed genomes/
   wuscan scan -f guides.fa -m 4 --pam NGG -o sites.tsv genome.fa.gz
   zcat app.log.gz | wuscan scan -i -f words.txt --format count")]
@@ -61,7 +63,7 @@ pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
     let mut options = args.matching.options();
     options.capture = args.capture.options();
     let search = args.patterns.search(matches, options, &args.inputs, &paths, &args.resources)?;
-    let inputs = paths.iter().map(|path| input(path));
+    let inputs = args.resources.watch(&paths, args.quiet);
     if args.quiet {
         return Ok(args.resources.conclude(&search.for_each(inputs, |_| ControlFlow::Break(()))?, true));
     }

@@ -36,7 +36,7 @@ pub(super) fn inflate(mut members: &[u8], out: &mut Bytes) -> io::Result<()> {
     Ok(())
 }
 
-pub(super) enum Progress {
+pub(super) enum State {
     Going,
     Stalled,
     /// What follows is ordinary gzip, or a cut member, which the stream decoder salvages and reports.
@@ -53,7 +53,7 @@ pub(super) struct BgzfReader {
     /// For [`BgzfReader::read`]: inflated bytes, how many are used up, and what comes after them.
     inflated: Bytes,
     used: usize,
-    after: Option<Progress>,
+    after: Option<State>,
 }
 
 impl BgzfReader {
@@ -74,63 +74,62 @@ impl BgzfReader {
     }
 
     /// Fills `members` with about `wanted` bytes' worth, and returns how much they inflate to.
-    pub fn take_members(&mut self, wanted: usize, members: &mut Bytes) -> (usize, Progress) {
+    pub fn take_members(&mut self, wanted: usize, members: &mut Bytes) -> (usize, State) {
         members.reset(0);
-        if let Some(progress) = self.after.take() {
-            return (0, progress);
+        if let Some(state) = self.after.take() {
+            return (0, state);
         }
         members.extend(&self.leftover);
         let (mut end, mut total) = (0, 0);
-        let progress = loop {
+        let state = loop {
             let rest = &members[end..];
             match member_len(rest).map(|len| rest.get(..len)) {
-                _ if total >= wanted => break Progress::Going,
+                _ if total >= wanted => break State::Going,
                 Some(Some(member)) if inflated_len(member) <= MAX_INFLATED => {
                     self.last_was_empty = inflated_len(member) == 0;
                     (end, total) = (end + member.len(), total + inflated_len(member));
                     continue;
                 }
-                Some(Some(_)) => break Progress::NotBgzf,
-                None if rest.len() >= HEADER_LEN => break Progress::NotBgzf,
+                Some(Some(_)) => break State::NotBgzf,
+                None if rest.len() >= HEADER_LEN => break State::NotBgzf,
                 _ => {}
             }
             match self.compressed.read(members.spare(32 << 10)) {
-                Ok(0) if end < members.len() => break Progress::NotBgzf,
-                Ok(0) if self.last_was_empty => break Progress::Ended(Ok(())),
+                Ok(0) if end < members.len() => break State::NotBgzf,
+                Ok(0) if self.last_was_empty => break State::Ended(Ok(())),
                 Ok(0) => {
-                    break Progress::Ended(Err(io::Error::other(
+                    break State::Ended(Err(io::Error::other(
                         "the BGZF data is cut off: its end marker is missing",
                     )));
                 }
                 Ok(count) => members.grow(count),
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break Progress::Stalled,
-                Err(error) => break Progress::Ended(Err(error)),
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break State::Stalled,
+                Err(error) => break State::Ended(Err(error)),
             }
         };
         self.leftover.clear();
         self.leftover.extend_from_slice(&members[end..]);
         members.reset(end);
-        (total, progress)
+        (total, state)
     }
 
-    /// Inflates on this thread. The progress matters only once the count is zero.
-    pub fn read(&mut self, buffer: &mut [u8]) -> (usize, Progress) {
+    /// Inflates on this thread. The state matters only once the count is zero.
+    pub fn read(&mut self, buffer: &mut [u8]) -> (usize, State) {
         if self.unread() == 0 {
             let mut members = Bytes::default();
-            let (_, progress) = self.take_members(1, &mut members);
-            let progress = inflate(&members, &mut self.inflated)
-                .map_or_else(|error| Progress::Ended(Err(error)), |()| progress);
+            let (_, state) = self.take_members(1, &mut members);
+            let state = inflate(&members, &mut self.inflated)
+                .map_or_else(|error| State::Ended(Err(error)), |()| state);
             self.used = 0;
             if self.inflated.is_empty() {
-                return (0, progress);
+                return (0, state);
             }
-            self.after =
-                Some(progress).filter(|progress| !matches!(progress, Progress::Going | Progress::Stalled));
+            self.after = Some(state).filter(|state| !matches!(state, State::Going | State::Stalled));
         }
         let count = buffer.len().min(self.unread());
         buffer[..count].copy_from_slice(&self.inflated[self.used..][..count]);
         self.used += count;
-        (count, Progress::Going)
+        (count, State::Going)
     }
 
     pub fn into_plain_gzip(self) -> Box<dyn Read + Send> {

@@ -1,11 +1,12 @@
 //! Naming inputs, and turning directories into the files below them.
 
 use std::fmt;
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::compression;
+use super::progress::Progress;
 use super::source::{Cancel, Source};
 use crate::error::{Error, Result, describe};
 
@@ -14,6 +15,7 @@ use crate::error::{Error, Result, describe};
 pub struct Input {
     name: PathBuf,
     origin: Origin,
+    progress: Option<Progress>,
 }
 
 enum Origin {
@@ -25,19 +27,29 @@ enum Origin {
 }
 
 impl Input {
+    fn new(name: impl Into<PathBuf>, origin: Origin) -> Self {
+        Self { name: name.into(), origin, progress: None }
+    }
+
     /// A file, or a directory, which stands for the files below it in name order.
     pub fn path(path: impl Into<PathBuf>) -> Self {
-        Self { name: path.into(), origin: Origin::Path }
+        Self::new(path, Origin::Path)
     }
 
     /// Standard input. Results call it `-`.
     pub fn stdin() -> Self {
-        Self { name: "-".into(), origin: Origin::Stdin }
+        Self::new("-", Origin::Stdin)
     }
 
     /// Any reader, and the name that results and errors give it.
     pub fn reader(name: &str, reader: impl Read + Send + 'static) -> Self {
-        Self { name: name.into(), origin: Origin::Reader(Box::new(reader)) }
+        Self::new(name, Origin::Reader(Box::new(reader)))
+    }
+
+    /// Lets `progress` follow the reading of this input. Many inputs can share one.
+    #[must_use]
+    pub fn counted_in(self, progress: &Progress) -> Self {
+        Self { progress: Some(progress.clone()), ..self }
     }
 
     /// Its name in results.
@@ -57,7 +69,9 @@ impl Input {
             Origin::Reader(reader) => Ok(Source::of_reader(reader, cancel)),
             Origin::Unusable(error) => Err(error),
         };
-        compression::unwrap(source.map_err(|cause| Error::input(describe(&cause)))?)
+        let mut source = source.map_err(|cause| Error::input(describe(&cause)))?;
+        source.progress = self.progress;
+        compression::unwrap(source)
     }
 
     /// All its bytes, decompressed, if there are at most `limit`. The error names the input.
@@ -68,12 +82,15 @@ impl Input {
             .map_err(|error| error.at(place))
     }
 
-    fn metadata(&self) -> Option<Metadata> {
-        match self.origin {
-            Origin::Path => self.name.metadata().ok(),
-            Origin::Stdin => super::pipe::stdin().and_then(|file| file.metadata()).ok(),
-            Origin::Reader(_) | Origin::Unusable(_) => None,
-        }
+    /// Its size as stored, unless it is a stream. What cannot be opened has no bytes.
+    fn stored_len(&self) -> Option<u64> {
+        let metadata = match self.origin {
+            Origin::Path => self.name.metadata(),
+            Origin::Stdin => super::pipe::stdin().and_then(|file| file.metadata()),
+            Origin::Reader(_) => return None,
+            Origin::Unusable(_) => return Some(0),
+        };
+        metadata.map_or(Some(0), |metadata| metadata.is_file().then_some(metadata.len()))
     }
 }
 
@@ -96,7 +113,7 @@ impl fmt::Debug for Input {
 /// Replaces each directory with the files below it.
 pub(crate) fn expand(inputs: impl IntoIterator<Item = Input>) -> Vec<Input> {
     let (mut expanded, mut stdin_taken) = (Vec::new(), false);
-    let unusable = |name: &Path, error| Input { name: name.into(), origin: Origin::Unusable(error) };
+    let unusable = |name: &Path, error| Input::new(name, Origin::Unusable(error));
     for input in inputs {
         match input.origin {
             Origin::Stdin if std::mem::replace(&mut stdin_taken, true) => {
@@ -106,9 +123,11 @@ pub(crate) fn expand(inputs: impl IntoIterator<Item = Input>) -> Vec<Input> {
             Origin::Path if input.name.is_dir() => {
                 for entry in walkdir::WalkDir::new(&input.name).follow_links(true).sort_by_file_name() {
                     match entry {
-                        Ok(entry) if entry.file_type().is_file() && !is_own_output(entry.path()) => {
-                            expanded.push(Input::path(entry.into_path()))
-                        }
+                        Ok(entry) if entry.file_type().is_file() && !is_own_output(entry.path()) => expanded
+                            .push(Input {
+                                progress: input.progress.clone(),
+                                ..Input::path(entry.into_path())
+                            }),
                         Ok(_) => {}
                         Err(error) => {
                             let name = error.path().unwrap_or(&input.name).to_owned();
@@ -122,6 +141,9 @@ pub(crate) fn expand(inputs: impl IntoIterator<Item = Input>) -> Vec<Input> {
             }
             _ => expanded.push(input),
         }
+    }
+    for input in &expanded {
+        input.progress.iter().for_each(|progress| progress.expect(input.stored_len()));
     }
     expanded
 }
@@ -146,10 +168,7 @@ fn is_own_output(path: &Path) -> bool {
 /// go by names, which spares opening thousands of files.
 pub(crate) fn guess_letters(inputs: &[Input]) -> Option<u64> {
     let guess = |input: &Input| {
-        let len = match input.metadata() {
-            Some(metadata) => metadata.is_file().then_some(metadata.len())?,
-            None => input.as_path().map(|_| 0)?,
-        };
+        let len = input.stored_len()?;
         let compressed = input
             .name
             .extension()

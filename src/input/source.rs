@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::bgzf::{BgzfReader, Progress};
+use super::bgzf::{BgzfReader, State};
 use super::block::{Block, Content, read_exact_at};
 use super::pipe::Pipe;
+use super::progress::Progress;
 use crate::error::{Error, Result, describe};
 
 /// Files up to this size are read as streams. Those under /proc and /sys misstate theirs.
@@ -69,11 +70,13 @@ pub(crate) struct Source {
     /// How many bytes have been taken as blocks.
     offset: u64,
     pub cancel: Cancel,
+    /// Only on the source that reads the stored bytes, not on the decoders around it.
+    pub(super) progress: Option<Progress>,
 }
 
 impl Source {
     pub(super) fn new(feed: Feed, cancel: &Cancel) -> Self {
-        Self { feed, head: Vec::new(), head_at: 0, offset: 0, cancel: cancel.clone() }
+        Self { feed, head: Vec::new(), head_at: 0, offset: 0, cancel: cancel.clone(), progress: None }
     }
 
     pub(super) fn of_file(mut file: File, cancel: &Cancel) -> io::Result<Self> {
@@ -133,16 +136,17 @@ impl Source {
         self.offset += match &mut self.feed {
             Feed::File { file, unread } => {
                 let start = unread.start - looked_at as u64;
-                unread.start = unread.end.min(start + len as u64);
+                let before = std::mem::replace(&mut unread.start, unread.end.min(start + len as u64));
+                self.progress.iter().for_each(|progress| progress.advance(unread.start.wrapping_sub(before)));
                 block.content = Content::InFile { file: Arc::clone(file), span: start..unread.start };
                 block.end = unread.is_empty().then_some(Ok(()));
                 self.head_at = self.head.len();
                 unread.start - start
             }
             Feed::Bgzf(reader) if looked_at + reader.unread() == 0 => {
-                let (inflated_len, progress) = reader.take_members(len, &mut block.bytes);
+                let (inflated_len, state) = reader.take_members(len, &mut block.bytes);
                 block.content = Content::Bgzf;
-                self.note(progress);
+                self.note(state);
                 inflated_len as u64
             }
             Feed::Bgzf(reader) => {
@@ -153,11 +157,11 @@ impl Source {
         };
     }
 
-    fn note(&mut self, progress: Progress) {
-        self.feed = match (progress, std::mem::replace(&mut self.feed, Feed::Ended)) {
-            (Progress::Ended(Ok(())), _) => Feed::Ended,
-            (Progress::Ended(Err(error)), _) => Feed::Failed(error),
-            (Progress::NotBgzf, Feed::Bgzf(reader)) => Feed::Stream(reader.into_plain_gzip()),
+    fn note(&mut self, state: State) {
+        self.feed = match (state, std::mem::replace(&mut self.feed, Feed::Ended)) {
+            (State::Ended(Ok(())), _) => Feed::Ended,
+            (State::Ended(Err(error)), _) => Feed::Failed(error),
+            (State::NotBgzf, Feed::Bgzf(reader)) => Feed::Stream(reader.into_plain_gzip()),
             (_, feed) => feed,
         };
     }
@@ -210,13 +214,14 @@ impl Source {
                     let count = (unread.end - unread.start).min(buffer.len() as u64) as usize;
                     read_exact_at(file, &mut buffer[..count], unread.start)?;
                     unread.start += count as u64;
+                    self.progress.iter().for_each(|progress| progress.advance(count as u64));
                     return Ok(count);
                 }
                 Feed::Stream(reader) => reader.read(buffer),
                 Feed::Bgzf(reader) => match reader.read(buffer) {
-                    (0, Progress::Stalled) => Err(io::ErrorKind::WouldBlock.into()),
-                    (0, progress) => {
-                        self.note(progress);
+                    (0, State::Stalled) => Err(io::ErrorKind::WouldBlock.into()),
+                    (0, state) => {
+                        self.note(state);
                         continue;
                     }
                     (count, _) => Ok(count),
@@ -233,7 +238,11 @@ impl Source {
                     self.feed = Feed::Ended;
                     return Ok(0);
                 }
-                outcome => return outcome,
+                Ok(count) => {
+                    self.progress.iter().for_each(|progress| progress.advance(count as u64));
+                    return Ok(count);
+                }
+                failure => return failure,
             }
         }
     }

@@ -7,6 +7,7 @@ mod counts;
 pub(crate) mod escape;
 mod output_file;
 mod rows;
+mod staged;
 pub(crate) mod track;
 
 pub use alert::AlertFormat;

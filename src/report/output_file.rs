@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 use super::compressor::Compressor;
+use super::staged::Staged;
 use crate::error::{Error, Result};
 
 /// A file that appears under its name only on [`OutputFile::commit`]. Until then, and if it is
@@ -23,7 +22,7 @@ pub struct OutputFile {
 #[derive(Debug)]
 enum Target {
     Direct(File),
-    Staged { file: NamedTempFile, destination: PathBuf },
+    Staged(Staged),
 }
 
 impl OutputFile {
@@ -59,15 +58,11 @@ impl OutputFile {
             File::options().write(true).open(path)?;
         }
         // Through a link, it is the file that is replaced and not the link.
-        let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder =
-            destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-        let file = tempfile::Builder::new().prefix(".wuscan-").suffix(".partial").make_in(folder, create)?;
+        let staged = Staged::create(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()))?;
         if let Some(metadata) = existing {
-            file.as_file().set_permissions(metadata.permissions())?;
+            staged.file.set_permissions(metadata.permissions())?;
         }
-        Ok(Target::Staged { file, destination })
+        Ok(Target::Staged(staged))
     }
 
     /// Gives the file its name.
@@ -82,10 +77,9 @@ impl OutputFile {
         }
         match self.target {
             Target::Direct(_) => Ok(()),
-            Target::Staged { file, destination } => file
-                .persist(destination)
-                .map(drop)
-                .map_err(|failure| Error::output(self.path.display(), &failure.error)),
+            Target::Staged(staged) => {
+                staged.commit().map_err(|cause| Error::output(self.path.display(), &cause))
+            }
         }
     }
 
@@ -98,7 +92,7 @@ impl Target {
     fn file(&self) -> &File {
         match self {
             Self::Direct(file) => file,
-            Self::Staged { file, .. } => file.as_file(),
+            Self::Staged(staged) => &staged.file,
         }
     }
 }

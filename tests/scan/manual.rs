@@ -7,7 +7,8 @@ fn the_recipes_run_on_the_bundled_samples() {
     let folder = Folder::new();
     folder.shell(&format!("ln -s {} {} .", bundled("samples"), bundled("patterns"))).ok();
     let page = std::fs::read_to_string(bundled("docs/recipes.md")).unwrap();
-    let sessions: Vec<_> = page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    let sessions: Vec<_> =
+        page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
     assert!(sessions.len() >= 5);
     for session in sessions {
         let script: Vec<_> = session.lines().filter_map(|line| line.strip_prefix("$ ")).collect();

@@ -37,6 +37,8 @@ pub struct Args {
 #[derive(Subcommand)]
 pub(super) enum Operation {
     /// Multiply two float32 or float64 matrices
+    #[command(after_help = "Examples:
+  wuscan compute matmul A.npy B.npy -o C.npy")]
     Matmul {
         /// Shape (m, k)
         a: PathBuf,
@@ -47,6 +49,9 @@ pub(super) enum Operation {
         kernel: KernelName,
     },
     /// Multiply a vector by a dense, banded or Toeplitz matrix
+    #[command(after_help = "Examples:
+  wuscan compute matvec A.npy x.npy -o y.npy
+  wuscan compute matvec window.npy track.npy --layout toeplitz -o smooth.npy")]
     Matvec {
         /// The matrix: float32 or float64
         a: PathBuf,
@@ -57,6 +62,9 @@ pub(super) enum Operation {
         layout: LayoutName,
     },
     /// Sort 32- or 64-bit integers or floats, stably and with NaN last
+    #[command(after_help = "Examples:
+  wuscan compute sort keys.npy -o sorted.npy
+  wuscan compute sort scores.npy --descending -o best.npy --indices order.npy")]
     Sort {
         /// Shape (n,)
         keys: PathBuf,
@@ -71,6 +79,10 @@ pub(super) enum Operation {
         algorithm: AlgorithmName,
     },
     /// Apply one operator to each element
+    #[command(after_help = "Examples:
+  wuscan compute map Sigmoid x.npy -o y.npy
+  wuscan compute map FloorDiv a.npy b.npy -o quotient.npy
+  wuscan compute map --list")]
     Map {
         /// Such as Sigmoid or FloorDiv
         #[arg(required_unless_present = "list")]
@@ -86,7 +98,11 @@ pub(super) enum Operation {
     #[command(
         after_help = "The syntax is Python's: + - * / // % **, comparisons, & | ^ ~ << >>, and, or, not.
 Functions are the operators of `wuscan compute map --list`, where(condition, a, b),
-and casts such as float32(a)."
+and casts such as float32(a).
+
+Examples:
+  wuscan compute eval 'sigmoid(a * b + 1)' a=a.npy b=b.npy -o out.npy
+  wuscan compute eval 'where(x > 0.8, x, 0)' x=smooth.npy -o peaks.npy"
     )]
     Eval {
         /// Such as 'sigmoid(a * b + 1)'

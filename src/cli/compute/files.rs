@@ -7,7 +7,8 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use wuscan::compute::HostArray;
 
-use crate::cli::common::{Output, input};
+use crate::cli::common::input;
+use crate::cli::output::{Output, check_apart};
 
 /// The array in each file. One that is named twice is read once, so it may be a pipe.
 pub(super) fn read_all(paths: &[PathBuf]) -> Result<Vec<Rc<HostArray>>> {
@@ -37,12 +38,7 @@ pub(super) struct Destinations(Vec<Output>);
 
 impl Destinations {
     pub fn create(paths: &[&Path], inputs: &[PathBuf]) -> Result<Self> {
-        if let [first, second] = paths
-            && resolve(first) == resolve(second)
-            && *first != Path::new("/dev/null")
-        {
-            bail!("-o and --indices name the same file, {}", first.display());
-        }
+        check_apart(["-o", "--indices"], [0, 1].map(|index| paths.get(index).copied()))?;
         if paths.contains(&Path::new("-")) && std::io::stdout().is_terminal() {
             bail!("the result is a binary .npy array; name a file with -o, or pipe it");
         }
@@ -56,10 +52,4 @@ impl Destinations {
         }
         self.0.into_iter().try_for_each(Output::commit)
     }
-}
-
-/// One spelling of a path whose file need not exist yet.
-fn resolve(path: &Path) -> PathBuf {
-    let in_folder = || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
 }
