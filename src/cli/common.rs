@@ -50,7 +50,7 @@ impl InputArgs {
     }
 
     /// The files that a run over `paths` reads, and so must not replace.
-    pub fn sources<'a>(&'a self, paths: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
+    pub fn sources<'a>(&'a self, paths: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> + Clone {
         paths.iter().chain(&self.infile_list)
     }
 

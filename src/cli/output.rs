@@ -39,6 +39,18 @@ impl Output {
         Ok(Self::File(OutputFile::create(path)?))
     }
 
+    /// The places for the results and, if one is asked for, the page of `--report`.
+    pub fn with_page<'p>(
+        results: Option<&Path>,
+        page: Option<&Path>,
+        inputs: impl Iterator<Item = &'p PathBuf> + Clone,
+        resources: &ResourceArgs,
+    ) -> Result<(Self, Option<Self>)> {
+        check_apart(["-o", "--report"], [results.or(Some(Path::new("-"))), page])?;
+        let create = |path| Self::create(path, inputs.clone())?.compressed(resources);
+        Ok((create(results)?, page.map(|page| create(Some(page))).transpose()?))
+    }
+
     /// Compresses a file whose name says so.
     pub fn compressed(self, resources: &ResourceArgs) -> Result<Self> {
         match self {

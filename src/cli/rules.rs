@@ -80,6 +80,10 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
+    /// Also write a self-contained HTML page about the alerts
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["quiet", "check"], help_heading = "Output")]
+    report: Option<PathBuf>,
+
     /// Print nothing; exit 0 at the first alert, or 1 if there is none
     #[arg(short, long, conflicts_with = "output", help_heading = "Output")]
     quiet: bool,
@@ -152,8 +156,9 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         bail!("standard input cannot give both the rules and a capture");
     }
     let rules = load(args)?;
-    let mut output = Output::create(args.output.as_deref(), args.inputs.sources(&paths).chain(&args.rules))?
-        .compressed(&args.resources)?;
+    let sources = args.inputs.sources(&paths).chain(&args.rules);
+    let (mut output, mut page) =
+        Output::with_page(args.output.as_deref(), args.report.as_deref(), sources, &args.resources)?;
     if args.check {
         if !args.quiet {
             write_check(&rules, args.format, &mut output)?;
@@ -175,13 +180,17 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     inspection.prefilter = !args.no_prefilter;
     inspection.first_only = args.quiet;
     let inputs = args.resources.watch(&paths, args.quiet);
-    let summary = match args.format {
+    let format = match args.format {
+        FormatName::Fast => AlertFormat::Fast,
+        FormatName::Json => AlertFormat::Json,
+        FormatName::Count => AlertFormat::Count,
+    };
+    let summary = match &mut page {
         _ if args.quiet => inspection.run(inputs, AlertFormat::Count, std::io::sink()),
-        FormatName::Fast => inspection.run(inputs, AlertFormat::Fast, &mut output),
-        FormatName::Json => inspection.run(inputs, AlertFormat::Json, &mut output),
-        FormatName::Count => inspection.run(inputs, AlertFormat::Count, &mut output),
+        Some(page) => inspection.run_with_report(inputs, format, &mut output, page),
+        None => inspection.run(inputs, format, &mut output),
     }?;
-    output.commit()?;
+    [output].into_iter().chain(page).try_for_each(Output::commit)?;
     Ok(args.resources.conclude(&summary, args.quiet))
 }
 

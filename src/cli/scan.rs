@@ -38,6 +38,10 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
+    /// Also write a self-contained HTML page about the hits
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["quiet"], help_heading = "Output")]
+    report: Option<PathBuf>,
+
     /// Print nothing; exit 0 at the first hit, or 1 if there is none
     #[arg(short, long, conflicts_with = "output", help_heading = "Output")]
     quiet: bool,
@@ -73,12 +77,13 @@ pub(super) fn run(args: &Args, matches: &ArgMatches) -> Result<Status> {
         FormatName::Json => OutputFormat::Json,
         FormatName::Count => OutputFormat::Count,
     };
-    let mut output = Output::create(
-        args.output.as_deref(),
-        args.inputs.sources(&paths).chain(&args.patterns.pattern_file),
-    )?
-    .compressed(&args.resources)?;
-    let summary = search.scan(inputs, format, &mut output)?;
-    output.commit()?;
+    let sources = args.inputs.sources(&paths).chain(&args.patterns.pattern_file);
+    let (mut output, mut page) =
+        Output::with_page(args.output.as_deref(), args.report.as_deref(), sources, &args.resources)?;
+    let summary = match &mut page {
+        Some(page) => search.scan_with_report(inputs, format, &mut output, page)?,
+        None => search.scan(inputs, format, &mut output)?,
+    };
+    [output].into_iter().chain(page).try_for_each(Output::commit)?;
     Ok(args.resources.conclude(&summary, false))
 }

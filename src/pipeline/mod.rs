@@ -4,6 +4,7 @@
 //! back in input order and crosses one bounded channel to the caller's thread, which writes it.
 
 mod capture;
+mod collect;
 mod compiler;
 mod filter;
 mod job;
@@ -18,8 +19,8 @@ mod session;
 mod spool;
 
 pub use capture::{CaptureOptions, Inspection};
+pub use collect::Match;
 pub use compiler::Patterns;
 pub use filter::Keep;
-pub use scan::Match;
 pub use search::{Options, Search};
 pub use session::Summary;

@@ -6,44 +6,21 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::collect::{Collector, Match, Matches, Rows};
 use super::compiler::Compiler;
 use super::job::{Emit, Event, Job, OpenInput};
 use super::outbox::{Outbox, Recycler};
 use super::scheduler;
 use super::search::Search;
-use super::session::{Summary, write_now};
+use super::session::{Session, Summary, write_now, write_page};
 use crate::alphabet::Alphabet;
 use crate::chunk::{Bytes, Chunk};
 use crate::engine::{Matcher, Scanner};
 use crate::error::Result;
-use crate::hit::Hit;
 use crate::input::{self, Chunking, Input, InputFormat, Parcel, Source};
-use crate::report::{Counts, OutputFormat, Place, RowWriter, matched_letters};
+use crate::report::page::{HitCensus, Sketch, Sketcher, scan_page};
+use crate::report::{Counts, OutputFormat, Place, RowWriter};
 use crate::stats::Stage;
-
-/// One occurrence of a pattern.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Match {
-    /// The input's name.
-    pub file: Arc<[u8]>,
-    /// The record's name.
-    pub record: Arc<[u8]>,
-    /// The pattern's place in the list, from 0.
-    pub pattern: usize,
-    /// The pattern's name.
-    pub pattern_name: Vec<u8>,
-    /// Whether it is on the minus strand.
-    pub minus_strand: bool,
-    /// Where it starts on the plus strand, from 0.
-    pub start: u64,
-    /// One past where it ends.
-    pub end: u64,
-    /// The letters there, reverse-complemented on the minus strand.
-    pub matched: Vec<u8>,
-    /// Its mismatches or edits.
-    pub distance: u32,
-}
 
 impl Search {
     /// Writes every hit to `out`, in order of input, record, start, pattern, strand and end.
@@ -58,52 +35,27 @@ impl Search {
         mut out: impl Write,
     ) -> Result<Summary> {
         self.session(input::expand(inputs), |compiler, inputs, session| {
-            let (engines, mut header) = (compiler.engines, format.header());
-            // Held back so that unusable patterns leave the output empty.
-            let mut write_header = |out: &mut dyn Write| {
-                write_now(engines, out, |out| out.write_all(std::mem::take(&mut header)))
-            };
-            let recycler = Recycler::default();
-            if format == OutputFormat::Count {
-                let (mut current, mut counts) = (None, Counts::default());
-                run(compiler, inputs, Counts::default, |events| {
-                    session.follow(events, |event| {
-                        match event {
-                            Event::Begin(input) => current = Some(input),
-                            Event::Part(part) => part
-                                .into_iter()
-                                .for_each(|(pattern, hits)| counts.add(pattern as usize, hits)),
-                            Event::End(..) => {
-                                if let Some(input) = current.take() {
-                                    write_header(&mut out)?;
-                                    write_now(engines, &mut out, |out| {
-                                        counts.write_rows(&input.name, &input.plan.needles.patterns, out)
-                                    })?;
-                                }
-                            }
-                        }
-                        Ok(ControlFlow::Continue(()))
-                    })
-                })?;
-            } else {
-                let rows = || Rows { writer: RowWriter::new(format), outbox: Outbox::new(&recycler) };
-                run(compiler, inputs, rows, |events| {
-                    session.follow(events, |event| {
-                        match event {
-                            Event::Begin(_) => write_header(&mut out)?,
-                            Event::Part(rows) => {
-                                write_now(engines, &mut out, |out| out.write_all(&rows))?;
-                                recycler.give_back(rows);
-                            }
-                            Event::End(..) => {}
-                        }
-                        Ok(ControlFlow::Continue(()))
-                    })
-                })?;
-            }
-            session.summary.found = engines.meters.hits.get();
-            session.check_patterns()?;
-            write_header(&mut out)
+            Run { compiler, inputs, session, census: None }.write(format, &mut out)
+        })
+    }
+
+    /// [`Search::scan`], which then writes an HTML page about the hits to `page`.
+    ///
+    /// # Errors
+    /// As for [`Search::scan`].
+    pub fn scan_with_report(
+        &self,
+        inputs: impl IntoIterator<Item = Input>,
+        format: OutputFormat,
+        mut out: impl Write,
+        page: impl Write,
+    ) -> Result<Summary> {
+        self.session(input::expand(inputs), |compiler, inputs, session| {
+            let mut census = Census { hits: HitCensus::new(), matchers: Default::default() };
+            Run { compiler, inputs, session, census: Some(&mut census) }.write(format, &mut out)?;
+            let patterns =
+                census.matchers.each_ref().map(|matcher| Some(&matcher.as_ref()?.needles.patterns));
+            write_page(page, &scan_page(&census.hits, patterns, session.problems()))
         })
     }
 
@@ -118,13 +70,11 @@ impl Search {
     ) -> Result<Summary> {
         self.session(input::expand(inputs), |compiler, inputs, session| {
             let mut found = 0;
-            run(compiler, inputs, Matches::default, |events| {
-                session.follow(events, |event| match event {
-                    Event::Part(matches) => {
-                        Ok(matches.into_iter().inspect(|_| found += 1).try_for_each(&mut visit))
-                    }
-                    _ => Ok(ControlFlow::Continue(())),
-                })
+            Run { compiler, inputs, session, census: None }.go(Matches::default, |step| match step {
+                Step::Output(matches) => {
+                    Ok(matches.into_iter().inspect(|_| found += 1).try_for_each(&mut visit))
+                }
+                Step::Begin | Step::End(_) => Ok(ControlFlow::Continue(())),
             })?;
             session.summary.found = found;
             Ok(())
@@ -132,84 +82,181 @@ impl Search {
     }
 }
 
-/// One thread's way of turning hits into output.
-trait Collector {
-    type Part: Send;
+/// What the page is drawn from.
+struct Census {
+    hits: HitCensus,
+    /// By alphabet.
+    matchers: [Option<Arc<Matcher>>; 3],
+}
 
-    /// Whether it reads the hits' letters.
-    fn reads_text(&self) -> bool;
+/// What the caller's thread hears of each input that could be opened.
+enum Step<'a, Output> {
+    Begin,
+    Output(Output),
+    End(&'a OpenInput<Arc<Matcher>>),
+}
 
-    /// Takes hits that all lie in one record.
-    fn take(&mut self, matcher: &Matcher, place: &Place, hits: &[Hit], emit: Emit<Self::Part>) -> Result<()>;
+struct Run<'a, 's> {
+    compiler: &'a Compiler<'a>,
+    inputs: Vec<Input>,
+    session: &'a mut Session<'s>,
+    census: Option<&'a mut Census>,
+}
 
-    /// Emits what it still holds.
-    fn flush(&mut self, emit: Emit<Self::Part>) -> Result<()>;
+impl Run<'_, '_> {
+    fn write(mut self, format: OutputFormat, out: &mut dyn Write) -> Result<()> {
+        let (engines, mut header) = (self.compiler.engines, format.header());
+        // Held back so that unusable patterns leave the output empty.
+        let mut write_header =
+            |out: &mut dyn Write| write_now(engines, out, |out| out.write_all(std::mem::take(&mut header)));
+        if format == OutputFormat::Count {
+            let mut counts = Counts::default();
+            self.go(Counts::default, |step| {
+                match step {
+                    Step::Begin => {}
+                    Step::Output(part) => {
+                        part.into_iter().for_each(|(pattern, hits)| counts.add(pattern as usize, hits))
+                    }
+                    Step::End(input) => {
+                        write_header(out)?;
+                        write_now(engines, out, |out| {
+                            counts.write_rows(&input.name, &input.plan.needles.patterns, out)
+                        })?;
+                    }
+                }
+                Ok(ControlFlow::Continue(()))
+            })?;
+        } else {
+            let recycler = Recycler::default();
+            let rows = || Rows { writer: RowWriter::new(format), outbox: Outbox::new(&recycler) };
+            self.go(rows, |step| {
+                match step {
+                    Step::Begin => write_header(out)?,
+                    Step::Output(rows) => {
+                        write_now(engines, out, |out| out.write_all(&rows))?;
+                        recycler.give_back(rows);
+                    }
+                    Step::End(_) => {}
+                }
+                Ok(ControlFlow::Continue(()))
+            })?;
+        }
+        self.session.summary.found = engines.meters.hits.get();
+        self.session.check_patterns()?;
+        write_header(out)
+    }
+
+    fn go<C: Collector>(
+        &mut self,
+        new_collector: impl Fn() -> C + Sync,
+        mut handle: impl FnMut(Step<C::Part>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let Self { compiler, inputs, session, census } = self;
+        let job = ScanJob { compiler, new_collector, sketches: census.is_some(), collector: PhantomData };
+        let mut current = None;
+        scheduler::run(
+            &job,
+            compiler.engines,
+            std::mem::take(inputs),
+            compiler.options.input_format,
+            |events| {
+                session.follow(events, |event| match event {
+                    Event::Begin(input) => {
+                        if let Some(census) = census {
+                            census.hits.begin_file(&input.name, &input.plan.needles);
+                            census.matchers[input.plan.needles.query.alphabet as usize] =
+                                Some(Arc::clone(&input.plan));
+                        }
+                        current = Some(input);
+                        handle(Step::Begin)
+                    }
+                    Event::Part(Part::Output(output)) => handle(Step::Output(output)),
+                    Event::Part(Part::Sketch(sketch)) => {
+                        if let (Some(census), Some(input)) = (census.as_mut(), &current) {
+                            census.hits.add(sketch, &input.plan.needles);
+                        }
+                        Ok(ControlFlow::Continue(()))
+                    }
+                    Event::End(..) => {
+                        census.iter_mut().for_each(|census| census.hits.end_file());
+                        current
+                            .take()
+                            .map_or(Ok(ControlFlow::Continue(())), |input| handle(Step::End(&input)))
+                    }
+                })
+            },
+        )
+    }
+}
+
+enum Part<Output> {
+    Output(Output),
+    Sketch(Sketch),
 }
 
 struct ScanJob<'a, F, C> {
     compiler: &'a Compiler<'a>,
     new_collector: F,
+    sketches: bool,
     collector: PhantomData<fn() -> C>,
-}
-
-fn run<'a, C: Collector, F: Fn() -> C + Sync>(
-    compiler: &'a Compiler<'a>,
-    inputs: Vec<Input>,
-    new_collector: F,
-    consume: impl FnOnce(crossbeam_channel::Receiver<Event<ScanJob<'a, F, C>>>) -> Result<()>,
-) -> Result<()> {
-    let job = ScanJob { compiler, new_collector, collector: PhantomData };
-    scheduler::run(&job, compiler.engines, inputs, compiler.options.input_format, consume)
 }
 
 impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
     type Plan = Arc<Matcher>;
-    type Part = C::Part;
+    type Part = Part<C::Part>;
 
     fn plan(&self, _: InputFormat, alphabet: Option<Alphabet>) -> Result<(Arc<Matcher>, Chunking)> {
         self.compiler.matcher(alphabet)
     }
 
-    fn capture(&self, input: &OpenInput<Arc<Matcher>>, source: Source, emit: Emit<C::Part>) -> Result<()> {
+    fn capture(&self, input: &OpenInput<Arc<Matcher>>, source: Source, emit: Emit<Self::Part>) -> Result<()> {
         let (compiler, mut collector) = (self.compiler, (self.new_collector)());
-        super::capture::scan(
-            input,
-            source,
-            compiler.engines,
-            &compiler.options.capture,
-            |found| match found {
-                Some((place, hits)) => collector.take(&input.plan, place, hits, emit),
-                None => collector.flush(emit),
-            },
-        )
+        let mut sketcher = self.sketches.then(Sketcher::default);
+        super::capture::scan(input, source, compiler.engines, &compiler.options.capture, |found| {
+            let mut emit_output = |output, bytes| emit(Part::Output(output), bytes);
+            match found {
+                Some((place, hits)) => {
+                    sketcher
+                        .iter_mut()
+                        .for_each(|sketcher| sketcher.add_flow(&input.plan.needles, place, hits));
+                    collector.take(&input.plan, place, hits, &mut emit_output)
+                }
+                None => collector.flush(&mut emit_output).and_then(|()| emit_sketch(&mut sketcher, emit)),
+            }
+        })
     }
 
-    fn worker(&self) -> impl FnMut(&OpenInput<Arc<Matcher>>, &mut Parcel, Emit<C::Part>) -> Result<()> {
+    fn worker(&self) -> impl FnMut(&OpenInput<Arc<Matcher>>, &mut Parcel, Emit<Self::Part>) -> Result<()> {
         let engines = self.compiler.engines;
         let (mut scanner, mut collector) = (Scanner::new(engines), (self.new_collector)());
-        let mut spelled = Bytes::default();
+        let (mut spelled, sketches) = (Bytes::default(), self.sketches);
         move |input, Parcel { chunk, .. }, emit| {
+            let mut sketcher = sketches.then(|| Sketcher::of_chunk(chunk));
             scanner.scan(&input.plan, chunk, |hits| {
                 let (started, mut waited) = (Instant::now(), std::time::Duration::ZERO);
-                let mut emit = |part, bytes| {
+                let mut emit = |output, bytes| {
                     let started = Instant::now();
-                    emit(part, bytes).inspect(|()| waited += started.elapsed())
+                    emit(Part::Output(output), bytes).inspect(|()| waited += started.elapsed())
                 };
                 let text = if collector.reads_text() { chunk.text_at(hits, &mut spelled) } else { &[] };
                 for (segment, hits) in chunk.by_segment(hits) {
-                    collector.take(
-                        &input.plan,
-                        &place(&input.name, chunk, segment, text, hits[0].start),
-                        hits,
-                        &mut emit,
-                    )?;
+                    let place = place(&input.name, chunk, segment, text, hits[0].start);
+                    sketcher
+                        .iter_mut()
+                        .for_each(|sketcher| sketcher.add(segment, &input.plan.needles, &place, hits));
+                    collector.take(&input.plan, &place, hits, &mut emit)?;
                 }
                 collector.flush(&mut emit)?;
                 engines.meters.add(Stage::Format, started.elapsed().saturating_sub(waited));
                 Ok(())
-            })
+            })?;
+            emit_sketch(&mut sketcher, emit)
         }
     }
+}
+
+fn emit_sketch<Output>(sketcher: &mut Option<Sketcher>, emit: Emit<Part<Output>>) -> Result<()> {
+    sketcher.as_mut().map(Sketcher::take).map_or(Ok(()), |(sketch, bytes)| emit(Part::Sketch(sketch), bytes))
 }
 
 fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize, text: &'a [u8], start: u32) -> Place<'a> {
@@ -219,93 +266,5 @@ fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize, text: &'a [u8], s
         text,
         shift: chunk.position_in_record(segment, start).wrapping_sub(start.into()),
         packet: None,
-    }
-}
-
-struct Rows<'a> {
-    writer: RowWriter,
-    outbox: Outbox<'a>,
-}
-
-impl Collector for Rows<'_> {
-    type Part = Vec<u8>;
-
-    fn reads_text(&self) -> bool {
-        self.writer.format != OutputFormat::Bed
-    }
-
-    fn take(&mut self, matcher: &Matcher, place: &Place, hits: &[Hit], emit: Emit<Vec<u8>>) -> Result<()> {
-        self.writer.begin(place);
-        for hit in hits {
-            self.writer.write(&matcher.needles, place, hit, &mut self.outbox.bytes);
-            self.outbox.send_if_full(emit)?;
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self, emit: Emit<Vec<u8>>) -> Result<()> {
-        self.outbox.send(emit)
-    }
-}
-
-impl Collector for Counts {
-    type Part = Vec<(u32, u64)>;
-
-    fn reads_text(&self) -> bool {
-        false
-    }
-
-    fn take(&mut self, matcher: &Matcher, _: &Place, hits: &[Hit], _: Emit<Self::Part>) -> Result<()> {
-        hits.iter().for_each(|hit| self.add(matcher.needles.pattern(hit.needle), 1));
-        Ok(())
-    }
-
-    fn flush(&mut self, emit: Emit<Self::Part>) -> Result<()> {
-        let counts = self.drain();
-        let bytes = size_of_val(&counts[..]);
-        emit(counts, bytes)
-    }
-}
-
-#[derive(Default)]
-struct Matches {
-    matches: Vec<Match>,
-    bytes: usize,
-}
-
-impl Collector for Matches {
-    type Part = Vec<Match>;
-
-    fn reads_text(&self) -> bool {
-        true
-    }
-
-    fn take(&mut self, matcher: &Matcher, place: &Place, hits: &[Hit], emit: Emit<Self::Part>) -> Result<()> {
-        let (needles, file, record) = (&matcher.needles, Arc::from(place.file), Arc::from(place.record));
-        let mut scratch = Vec::new();
-        for hit in hits {
-            let pattern = needles.pattern(hit.needle);
-            let found = Match {
-                file: Arc::clone(&file),
-                record: Arc::clone(&record),
-                pattern,
-                pattern_name: needles.patterns.name(pattern).to_vec(),
-                minus_strand: needles.is_minus(hit.needle),
-                start: place.shift.wrapping_add(hit.start.into()),
-                end: place.shift.wrapping_add(hit.end.into()),
-                matched: matched_letters(needles, place.text, hit, &mut scratch).to_vec(),
-                distance: hit.distance,
-            };
-            self.bytes += size_of::<Match>() + found.pattern_name.len() + found.matched.len();
-            self.matches.push(found);
-            if self.bytes > 256 << 10 {
-                self.flush(emit)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self, emit: Emit<Self::Part>) -> Result<()> {
-        emit(std::mem::take(&mut self.matches), std::mem::take(&mut self.bytes))
     }
 }

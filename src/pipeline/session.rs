@@ -92,6 +92,12 @@ impl<'a> Session<'a> {
         self.summary.faults.push(error);
     }
 
+    /// The faults and the warnings so far.
+    pub fn problems(&mut self) -> [&[Error]; 2] {
+        self.collect_warnings();
+        [&self.summary.faults, &self.summary.warnings]
+    }
+
     fn collect_warnings(&mut self) {
         for warning in self.engines.warnings() {
             (self.listener)(&warning);
@@ -118,4 +124,10 @@ pub(super) fn write_now(
         .meters
         .time(Stage::Write, || write(out).and_then(|()| out.flush()))
         .map_err(|cause| Error::output("the results", &cause))
+}
+
+pub(super) fn write_page(mut out: impl Write, page: &str) -> Result<()> {
+    out.write_all(page.as_bytes())
+        .and_then(|()| out.flush())
+        .map_err(|cause| Error::output("the report", &cause))
 }

@@ -23,7 +23,7 @@ pub enum AlertFormat {
 }
 
 /// Year, month, day, hour, minute, second and microsecond.
-fn civil(time: u64) -> [u64; 7] {
+pub(super) fn civil(time: u64) -> [u64; 7] {
     let (days, seconds) = (time / NANOS / 86_400, time / NANOS % 86_400);
     // Counted from 1 March of year 0, a leap day is the last of its year.
     let (era, day) = ((days + 719_468) / 146_097, (days + 719_468) % 146_097);

@@ -1,4 +1,4 @@
-//! Output: the row formats, and files that appear only when complete.
+//! Output: the row formats, HTML pages, and files that appear only when complete.
 
 pub(crate) mod alert;
 mod bed;
@@ -6,6 +6,7 @@ mod compressor;
 mod counts;
 pub(crate) mod escape;
 mod output_file;
+pub(crate) mod page;
 mod rows;
 mod staged;
 pub(crate) mod track;

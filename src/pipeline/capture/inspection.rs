@@ -11,8 +11,9 @@ use crate::engine::{Engines, Resources};
 use crate::error::{Error, Result};
 use crate::input::{self, Cancel, Input};
 use crate::net::{Settings, Tally};
-use crate::pipeline::session::{Session, Summary, write_now};
+use crate::pipeline::session::{Session, Summary, write_now, write_page};
 use crate::report::alert::{AlertFormat, AlertWriter};
+use crate::report::page::AlertPage;
 use crate::rules::{Database, HISTORY, Inspector, Match, Referee, RuleSet};
 use crate::stats::Stage;
 
@@ -78,16 +79,38 @@ impl<'a> Inspection<'a> {
         format: AlertFormat,
         mut out: impl Write,
     ) -> Result<Summary> {
+        self.run_into(
+            inputs,
+            Sink { writer: AlertWriter::new(format, &self.rules.rules), out: &mut out, page: None },
+        )
+    }
+
+    /// [`Inspection::run`], which then writes an HTML page about the alerts to `page`.
+    ///
+    /// # Errors
+    /// As for [`Inspection::run`].
+    pub fn run_with_report(
+        &self,
+        inputs: impl IntoIterator<Item = Input>,
+        format: AlertFormat,
+        mut out: impl Write,
+        page: impl Write,
+    ) -> Result<Summary> {
+        let (writer, mut alerts) = (AlertWriter::new(format, &self.rules.rules), AlertPage::new(self.rules));
+        let summary = self.run_into(inputs, Sink { writer, out: &mut out, page: Some(&mut alerts) })?;
+        write_page(page, &alerts.render([&summary.faults, &summary.warnings]))?;
+        Ok(summary)
+    }
+
+    fn run_into(&self, inputs: impl IntoIterator<Item = Input>, mut sink: Sink<'_, '_>) -> Result<Summary> {
         let (started, inputs) = (Instant::now(), input::expand(inputs));
         let engines = Engines::start(&self.resources, input::guess_letters(&inputs))?;
         let mut session = Session::new(&engines, &*self.listener, started);
         let database = Database::new(self.rules, &engines, self.prefilter)?;
         let start_up = started.elapsed();
-        let mut writer = AlertWriter::new(format, &self.rules.rules);
-        let mut send = |rows: &[u8]| write_now(&engines, &mut out, |out| out.write_all(rows));
-        send(writer.header())?;
+        write_now(&engines, sink.out, |out| out.write_all(sink.writer.header()))?;
         for input in inputs {
-            if self.inspect(input, &engines, &database, &mut session, &mut writer, &mut send)?.is_break() {
+            if self.inspect(input, &engines, &database, &mut session, &mut sink)?.is_break() {
                 break;
             }
         }
@@ -103,9 +126,10 @@ impl<'a> Inspection<'a> {
         engines: &Engines,
         database: &Database<'_>,
         session: &mut Session<'_>,
-        writer: &mut AlertWriter<'_>,
-        send: &mut impl FnMut(&[u8]) -> Result<()>,
+        Sink { writer, out, page }: &mut Sink<'_, '_>,
     ) -> Result<ControlFlow<()>> {
+        let mut send = |rows: &[u8]| write_now(engines, out, |out| out.write_all(rows));
+        page.iter_mut().for_each(|page| page.captures += 1);
         let (name, label) = (input.name().to_vec(), input.to_string());
         let source = match input.open(&Cancel::default()) {
             Ok(source) => source,
@@ -127,6 +151,7 @@ impl<'a> Inspection<'a> {
                 referee.judge(matches);
                 matches.truncate(if self.first_only { 1 } else { usize::MAX });
                 session.summary.found += matches.len() as u64;
+                page.iter_mut().for_each(|page| matches.iter().for_each(|alert| page.add(alert)));
                 for alerts in matches.chunks(1024) {
                     let format = || alerts.iter().for_each(|alert| writer.write(alert, &name, &mut rows));
                     engines.meters.time(Stage::Format, format);
@@ -149,6 +174,13 @@ impl<'a> Inspection<'a> {
         outcome.fault.into_iter().for_each(|fault| session.fault(fault.at(&label)));
         Ok(outcome.flow)
     }
+}
+
+/// Where alerts go.
+struct Sink<'a, 'r> {
+    writer: AlertWriter<'r>,
+    out: &'a mut dyn Write,
+    page: Option<&'a mut AlertPage<'r>>,
 }
 
 impl fmt::Debug for Inspection<'_> {
