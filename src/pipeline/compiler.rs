@@ -143,3 +143,14 @@ fn in_alphabet<T>(alphabet: Option<Alphabet>, compile: impl Fn(Alphabet) -> Resu
         (_, compiled) => compiled,
     }
 }
+
+#[cfg(fuzzing)]
+impl Patterns {
+    /// Parses them without building tables, and panics if a pattern that was accepted is not legal.
+    pub fn check(&self, alphabet: Alphabet) {
+        let Ok(set) = self.parse(alphabet, true, 1) else { return };
+        for letters in (0..set.len()).map(|pattern| set.letters(pattern)) {
+            assert!(!letters.is_empty() && letters.iter().all(|&letter| alphabet.allows(letter)));
+        }
+    }
+}

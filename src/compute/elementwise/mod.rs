@@ -99,3 +99,14 @@ fn bind<'a, A>(expression: &Expression, arrays: &[(&str, &'a A)]) -> Result<Vec<
     };
     expression.names().map(find).collect()
 }
+
+#[cfg(fuzzing)]
+impl Expression {
+    /// Generates its kernel for several choices of types, which needs no device.
+    pub fn check(&self) {
+        for (first, step) in (0..DType::ALL.len()).flat_map(|first| [(first, 0), (first, 1)]) {
+            let dtype = |array: usize| DType::ALL[(first + array * step) % DType::ALL.len()];
+            _ = generate::generate(self, &(0..self.names.len()).map(dtype).collect::<Vec<_>>());
+        }
+    }
+}

@@ -75,6 +75,7 @@ fn density(page: &mut Page, census: &HitCensus) {
             "<p class=\"key\"><i class=\"first\"></i>plus strand <i class=\"second\"></i>minus strand</p>\n"
         );
     }
+    put!(page, "<div class=\"scroll\">");
     for (file, track) in tracks {
         put!(page, "<figure><figcaption><b>{}</b>", Text(&track.name));
         if census.files.seen > 1 && **file != *track.name {
@@ -95,6 +96,7 @@ fn density(page: &mut Page, census: &HitCensus) {
             Count(track.len)
         );
     }
+    put!(page, "</div>");
 }
 
 /// Plus-strand hits stand on the middle line, and minus-strand hits hang from it.
