@@ -74,11 +74,11 @@ impl Input {
         compression::unwrap(source)
     }
 
-    /// All its bytes, decompressed, if there are at most `limit`. The error names the input.
-    pub(crate) fn read_whole(self, limit: u64) -> Result<Vec<u8>> {
+    /// A whole text file, decompressed, if it has at most `limit` bytes. The error names the input.
+    pub(crate) fn read_lines(self, limit: u64) -> Result<Vec<u8>> {
         let place = self.to_string();
         self.open(&Cancel::default())
-            .and_then(|source| source.read_whole(limit))
+            .and_then(|source| source.read_lines(limit))
             .map_err(|error| error.at(place))
     }
 

@@ -15,6 +15,8 @@ use crate::error::{Error, Result, describe};
 
 /// Files up to this size are read as streams. Those under /proc and /sys misstate theirs.
 const SMALL_FILE: u64 = 64 << 10;
+/// The longest line in a file of patterns or rules. It ends the reading of a file that is neither.
+const MAX_LINE: usize = 4 << 20;
 const PEEK_BYTES: usize = 16 << 10;
 /// The longest that bytes which have arrived wait for their block to fill.
 const MAX_DELAY: Duration = Duration::from_millis(25);
@@ -190,18 +192,37 @@ impl Source {
         block.bytes.len() as u64
     }
 
-    pub(super) fn read_whole(mut self, limit: u64) -> Result<Vec<u8>> {
+    pub(super) fn read_lines(mut self, limit: u64) -> Result<Vec<u8>> {
         let too_large = || Error::input(format_args!("it is larger than the limit of {} MiB", limit >> 20));
         let mut bytes = Vec::new();
         if let Feed::File { unread, .. } = &self.feed {
             bytes.reserve((unread.end <= limit).then_some(unread.end as usize + 1).ok_or_else(too_large)?);
         }
+        let mut line_start = 0;
         loop {
-            match self.by_ref().take(limit + 1 - bytes.len() as u64).read_to_end(&mut bytes) {
-                Ok(_) if bytes.len() as u64 > limit => return Err(too_large()),
-                Ok(_) => return Ok(bytes),
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-                Err(error) => return Err(Error::input(describe(&error))),
+            let seen = bytes.len();
+            // Never further than one byte past the longest line.
+            let ended =
+                match self.by_ref().take((line_start + MAX_LINE + 1 - seen) as u64).read_to_end(&mut bytes) {
+                    Ok(count) => count == 0,
+                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => false,
+                    Err(error) => return Err(Error::input(describe(&error))),
+                };
+            line_start =
+                memchr::memrchr2(b'\n', b'\r', &bytes[seen..]).map_or(line_start, |at| seen + at + 1);
+            if bytes.len() - line_start > MAX_LINE {
+                let line = memchr::memchr_iter(b'\n', &bytes).count() as u64 + 1;
+                return Err(Error::input(format_args!(
+                    "it is longer than the limit of {} MiB",
+                    MAX_LINE >> 20
+                ))
+                .at_line(line));
+            }
+            if bytes.len() as u64 > limit {
+                return Err(too_large());
+            }
+            if ended {
+                return Ok(bytes);
             }
         }
     }

@@ -47,7 +47,7 @@ impl Patterns {
     /// If the file cannot be read.
     pub fn add_file(&mut self, file: Input) -> Result<&mut Self> {
         let label = file.to_string();
-        let content = file.read_whole(MAX_FILE_BYTES).map_err(Error::pattern)?;
+        let content = file.read_lines(MAX_FILE_BYTES).map_err(Error::pattern)?;
         self.entries.push(Entry::File { label, content });
         Ok(self)
     }

@@ -211,18 +211,15 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
 
     fn capture(&self, input: &OpenInput<Arc<Matcher>>, source: Source, emit: Emit<Self::Part>) -> Result<()> {
         let (compiler, mut collector) = (self.compiler, (self.new_collector)());
-        let mut sketcher = self.sketches.then(Sketcher::default);
+        let mut sketch = self.sketches.then(Sketch::default);
         super::capture::scan(input, source, compiler.engines, &compiler.options.capture, |found| {
             let mut emit_output = |output, bytes| emit(Part::Output(output), bytes);
-            match found {
-                Some((place, hits)) => {
-                    sketcher
-                        .iter_mut()
-                        .for_each(|sketcher| sketcher.add_flow(&input.plan.needles, place, hits));
-                    collector.take(&input.plan, place, hits, &mut emit_output)
-                }
-                None => collector.flush(&mut emit_output).and_then(|()| emit_sketch(&mut sketcher, emit)),
-            }
+            let Some((place, hits)) = found else {
+                collector.flush(&mut emit_output)?;
+                return emit_sketch(sketch.as_mut().map(std::mem::take), emit);
+            };
+            sketch.iter_mut().for_each(|sketch| sketch.add_flow(&input.plan.needles, place, hits));
+            collector.take(&input.plan, place, hits, &mut emit_output)
         })
     }
 
@@ -231,7 +228,7 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
         let (mut scanner, mut collector) = (Scanner::new(engines), (self.new_collector)());
         let (mut spelled, sketches) = (Bytes::default(), self.sketches);
         move |input, Parcel { chunk, .. }, emit| {
-            let mut sketcher = sketches.then(|| Sketcher::of_chunk(chunk));
+            let mut sketcher = sketches.then(|| Sketcher::new(chunk));
             scanner.scan(&input.plan, chunk, |hits| {
                 let (started, mut waited) = (Instant::now(), std::time::Duration::ZERO);
                 let mut emit = |output, bytes| {
@@ -250,13 +247,15 @@ impl<C: Collector, F: Fn() -> C + Sync> Job for ScanJob<'_, F, C> {
                 engines.meters.add(Stage::Format, started.elapsed().saturating_sub(waited));
                 Ok(())
             })?;
-            emit_sketch(&mut sketcher, emit)
+            emit_sketch(sketcher.map(Sketcher::finish), emit)
         }
     }
 }
 
-fn emit_sketch<Output>(sketcher: &mut Option<Sketcher>, emit: Emit<Part<Output>>) -> Result<()> {
-    sketcher.as_mut().map(Sketcher::take).map_or(Ok(()), |(sketch, bytes)| emit(Part::Sketch(sketch), bytes))
+fn emit_sketch<Output>(sketch: Option<Sketch>, emit: Emit<Part<Output>>) -> Result<()> {
+    sketch
+        .map(|sketch| (sketch.bytes(), sketch))
+        .map_or(Ok(()), |(bytes, sketch)| emit(Part::Sketch(sketch), bytes))
 }
 
 fn place<'a>(file: &'a [u8], chunk: &'a Chunk, segment: usize, text: &'a [u8], start: u32) -> Place<'a> {

@@ -14,7 +14,7 @@ use crate::input::{self, Input};
 use crate::report::escape::{json_string, number};
 
 /// The largest rule file, decompressed. All of ET Pro is a tenth of it.
-const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// How rules are read. Set what differs from the defaults, then [`load`](Self::load).
 #[derive(Clone, Debug)]
@@ -142,7 +142,7 @@ impl RuleLoader {
         let mut places: HashMap<(u32, u32), (usize, Arc<str>, u64)> = HashMap::new();
         for source in sources.into_iter().flat_map(rule_files) {
             let file: Arc<str> = source.to_string().into();
-            let bytes = source.read_whole(MAX_FILE_BYTES).map_err(Error::pattern)?;
+            let bytes = source.read_lines(MAX_FILE_BYTES).map_err(Error::pattern)?;
             let text = syntax::decode(&bytes);
             if text.bytes().take(1024).any(|byte| byte == 0) {
                 return Err(

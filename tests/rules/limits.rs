@@ -100,3 +100,45 @@ fn a_dns_pointer_loop_ends() {
     );
     assert_eq!((outcome.warned("could not be parsed"), outcome.sids()), (1, vec![]));
 }
+
+#[test]
+fn what_a_parser_s_caps_leave_out_is_counted() {
+    let needle = [r#"file.data; content:"NEEDLE";"#, r#"dce_opnum:1;"#];
+    let wrapped = (0..4).fold(b"NEEDLE".to_vec(), |body, _| gzip(&body));
+    let layered = response("Content-Encoding: gzip, gzip, gzip, gzip\r\n", &wrapped);
+    let part = |depth| format!("Content-Type: multipart/mixed; boundary=b{depth}x\r\n\r\n--b{depth}x\r\n");
+    let mail = (0..33).map(part).collect::<String>() + "\r\nNEEDLE\r\n.\r\n";
+    let bind = |first: u8| {
+        let contexts: Vec<_> = (0..200).map(|id| [&[id, first, 0, 0][..], &[7; 20]].concat()).collect();
+        let head = hex("0500 0b03 10000000 dc12 0000 01000000 0010 0010 00000000 c8000000");
+        [head, contexts.concat()].concat()
+    };
+    let cases: [(&[&[u8]], &str, u64); 4] = [
+        (&[b"GET / HTTP/1.1\r\n\r\n", &layered], "layers of HTTP compression", 1),
+        (&[&b"GET / HTTP/1.1\r\n\r\n".repeat(4100)], "unanswered HTTP requests", 4),
+        (
+            &[
+                b"",
+                b"220 m ESMTP\r\n",
+                b"EHLO a\r\n",
+                b"250 ok\r\n",
+                b"DATA\r\n",
+                b"354 go\r\n",
+                mail.as_bytes(),
+            ],
+            "nested MIME parts",
+            1,
+        ),
+        (&[&[bind(0), bind(1)].concat()], "DCE/RPC contexts", 144),
+    ];
+    for (turns, words, count) in cases {
+        assert_eq!(inspect(&needle, &dialogue(turns)).warned(words), count);
+    }
+}
+
+#[test]
+fn tunnels_end_at_their_limit() {
+    let tunnelled = |depth| (0..depth).fold(udp(b"NEEDLE"), |inner, _| ipv4(CLIENT, SERVER, 4, &inner));
+    let outcome = inspect(&[&format!("udp ({NEEDLE})")], &[tunnelled(8), tunnelled(9), tunnelled(2000)]);
+    assert_eq!((outcome.alerts(), outcome.warned("8 tunnels")), (vec![(1, 1)], 2));
+}

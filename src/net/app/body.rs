@@ -51,7 +51,7 @@ impl Body {
         Self { name: name.map(<[u8]>::to_vec), ..Self::stray(transaction, false) }
     }
 
-    pub fn http(transaction: u32, head: &Head<'_>, out: &Output<'_>) -> Self {
+    pub fn http(transaction: u32, head: &Head<'_>, out: &mut Output<'_>) -> Self {
         let names = ["content-encoding", "transfer-encoding"].into_iter().filter_map(|name| head.get(name));
         let codings = names.flat_map(|list| list.split(|&letter| letter == b',')).filter_map(|name| {
             match &name.trim_ascii().to_ascii_lowercase()[..] {
@@ -62,11 +62,15 @@ impl Body {
                 _ => None,
             }
         });
+        // Decoding starts from the outermost, which is the last.
+        let mut codings: Vec<_> = codings.collect();
+        let excess = codings.drain(..codings.len().saturating_sub(MAX_CODINGS)).len();
+        out.tally.add(Loss::TooMany("layers of HTTP compression"), excess as u64);
         let is_request = out.context.to_server;
         let boundary = head.parameter("content-type", "boundary=").filter(|_| is_request);
         let wanted = |field| out.wanted().contains(field);
         Self {
-            codings: codings.take(MAX_CODINGS).collect(),
+            codings,
             ignored: !(wanted(Field::FileData)
                 || wanted(Field::FileName)
                 || (is_request && wanted(Field::RequestBody))),

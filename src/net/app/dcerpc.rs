@@ -103,6 +103,8 @@ impl OverTcp {
                     self.contexts.retain(|context| context.0 != id);
                     if self.contexts.len() < MAX_CONTEXTS {
                         self.contexts.push((id, bound));
+                    } else {
+                        out.tally.count(Loss::TooMany("DCE/RPC contexts"));
                     }
                     at += 24 + 20 * field(at + 2, 1)?;
                 }

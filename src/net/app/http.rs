@@ -194,7 +194,9 @@ impl Http {
             };
             file_name = out.wanted().contains(Field::FileName).then(|| uri::path(head.words[1]));
             self.asked.push_back((asked, file_name.clone().unwrap_or_default()));
-        } else if !request {
+        } else if request {
+            out.tally.count(Loss::TooMany("unanswered HTTP requests"));
+        } else {
             let code = decimal(head.words[1]).unwrap_or(200);
             let asked;
             (asked, file_name) =

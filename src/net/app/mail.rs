@@ -167,7 +167,7 @@ impl Mail {
             if line.trim_ascii().is_empty() || head.len() > MAX_HEAD {
                 out.tally.add(Loss::LongHeader, (head.len() > MAX_HEAD).into());
                 *parts = parts.wrapping_add(1);
-                self.start_part(*parts);
+                self.start_part(*parts, out);
             }
         } else if let Some(body) = &mut self.body {
             self.decoded.clear();
@@ -180,16 +180,17 @@ impl Mail {
         }
     }
 
-    fn start_part(&mut self, transaction: u32) {
+    fn start_part(&mut self, transaction: u32, out: &mut Output<'_>) {
         let bytes = self.head.take().unwrap_or_default();
         let head = Head::of_headers(&bytes);
         let is = |name, value: &str| {
             head.get(name).is_some_and(|it| starts_with_ignoring_case(it, value.as_bytes()))
         };
-        match head.parameter("content-type", "boundary=") {
-            Some(boundary) if self.boundaries.len() < MAX_NESTING && (1..=256).contains(&boundary.len()) => {
-                self.boundaries.push(boundary.to_vec());
-            }
+        let boundary = head.parameter("content-type", "boundary=").filter(|it| (1..=256).contains(&it.len()));
+        let too_deep = self.boundaries.len() == MAX_NESTING;
+        out.tally.add(Loss::TooMany("nested MIME parts"), (boundary.is_some() && too_deep).into());
+        match boundary {
+            Some(boundary) if !too_deep => self.boundaries.push(boundary.to_vec()),
             _ if is("content-type", "message/rfc822") => self.head = Some(Vec::new()),
             _ => {
                 self.transfer = if is("content-transfer-encoding", "base64") {

@@ -29,10 +29,13 @@ pub(crate) fn read_file(
 ) -> Result<()> {
     let before = set.len();
     if alphabet == Alphabet::Bytes {
+        check_count(content, b'\n')?;
         literal::read(set, content, escapes)?;
     } else {
         let (text, letters) = (text::decode(content)?, Letters::new(alphabet));
-        match fasta::is_fasta(&text) {
+        let is_fasta = fasta::is_fasta(&text);
+        check_count(text.as_bytes(), if is_fasta { b'>' } else { b'\n' })?;
+        match is_fasta {
             true => fasta::read(set, &text, &letters)?,
             false => table::read(set, &text, &letters)?,
         }
@@ -41,6 +44,18 @@ pub(crate) fn read_file(
         true => Ok(()),
         false => Err(Error::pattern("the file holds no patterns")),
     }
+}
+
+/// Refuses a file of too many lines or records before they fill the memory. Each has one `mark`.
+fn check_count(content: &[u8], mark: u8) -> Result<()> {
+    if content.len() > MAX_PATTERNS && memchr::memchr_iter(mark, content).count() > MAX_PATTERNS {
+        return Err(too_many());
+    }
+    Ok(())
+}
+
+fn too_many() -> Error {
+    Error::pattern(format_args!("more patterns than the limit of {MAX_PATTERNS}"))
 }
 
 /// Adds one pattern. An empty name leaves it unnamed.
@@ -73,7 +88,7 @@ fn add(set: &mut PatternSet, name: &[u8], letters: &[u8]) -> Result<()> {
         )));
     }
     if set.len() >= MAX_PATTERNS {
-        return Err(Error::pattern(format_args!("more patterns than the limit of {MAX_PATTERNS}")));
+        return Err(too_many());
     }
     set.push(name, letters);
     Ok(())

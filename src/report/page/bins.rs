@@ -4,7 +4,7 @@
 ///
 /// Bins start at multiples of their width, and each width is a multiple of the one before. So the
 /// result does not depend on the order of the counts, or on how they were shared out and merged.
-#[derive(Debug)]
+#[derive(Clone)]
 pub(super) struct Bins<const N: usize> {
     pub width: u64,
     /// The bins that have counts, by their number.

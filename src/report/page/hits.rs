@@ -6,10 +6,9 @@ use hashbrown::HashMap;
 
 use super::html::shortened;
 use super::leaders::Leaders;
-use super::sketch::{Sketch, Track};
+use super::sketch::{Sketch, TRACKS, Track};
 use crate::pattern::Needles;
 
-const TRACKS: usize = 60;
 const FILES: usize = 300;
 /// The counts that are kept for each file, before it is known which patterns lead overall.
 const PATTERNS_A_FILE: usize = 4096;
@@ -63,6 +62,8 @@ impl HitCensus {
             *file.by_pattern.entry(pattern).or_default() += hits;
             file.hits += hits;
         }
+        self.tracks.seen += sketch.others.0;
+        self.letters += sketch.others.1;
         for track in sketch.tracks {
             match &mut self.record {
                 _ if track.offset.is_none() => self.add_flow(track),
@@ -84,7 +85,7 @@ impl HitCensus {
     fn close(&mut self, track: Track) {
         let Some(file) = &self.file else { return };
         self.letters += if track.offset.is_some() { track.len } else { 0 };
-        self.tracks.offer((track.hits.total(), track.len), (Arc::clone(&file.name), track));
+        self.tracks.offer(track.rank(), (Arc::clone(&file.name), track));
     }
 
     pub fn end_file(&mut self) {

@@ -2,13 +2,11 @@
 
 use crate::net::app::x509::ber_header;
 
-const MAX_ELEMENTS: usize = 256;
 const BIT_STRING: u8 = 3;
 
 /// Whether an element in `bytes` is longer than `oversize`, or is a bit string or a real that overflows.
 pub(super) fn is_malicious(mut bytes: &[u8], oversize: Option<u64>, bit_string: bool, double: bool) -> bool {
-    for _ in 0..MAX_ELEMENTS {
-        let Some((tag, header, len)) = ber_header(bytes) else { break };
+    while let Some((tag, header, len)) = ber_header(bytes) {
         let content = &bytes[header..];
         let first = u64::from(content.first().copied().unwrap_or(0));
         if oversize.is_some_and(|most| len > most)
