@@ -29,8 +29,12 @@ def udp(source: Endpoint, destination: Endpoint, payload: bytes) -> bytes:
     return ip(source[0], destination[0], 17, header + payload)
 
 
-def tcp(source: Endpoint, destination: Endpoint, seq: int, ack: int, flags: int, payload: bytes = b"") -> bytes:
-    header = struct.pack(">HHIIBBHI", source[1], destination[1], seq % 2**32, ack % 2**32, 0x50, flags, 65535, 0)
+def tcp(
+    source: Endpoint, destination: Endpoint, seq: int, ack: int, flags: int, payload: bytes = b""
+) -> bytes:
+    header = struct.pack(
+        ">HHIIBBHI", source[1], destination[1], seq % 2**32, ack % 2**32, 0x50, flags, 65535, 0
+    )
     return ip(source[0], destination[0], 6, header + payload)
 
 
@@ -39,7 +43,9 @@ def connection(client: Endpoint, server: Endpoint, turns: Iterable[bytes], mss: 
     ends, seqs = (client, server), [client[1] * 65521, client[1] * 7919]
 
     def send(side: int, flags: int, payload: bytes = b"") -> bytes:
-        frame = tcp(ends[side], ends[1 - side], seqs[side], seqs[1 - side] if flags & ACK else 0, flags, payload)
+        frame = tcp(
+            ends[side], ends[1 - side], seqs[side], seqs[1 - side] if flags & ACK else 0, flags, payload
+        )
         seqs[side] += len(payload) + bool(flags & (SYN | FIN))
         return frame
 
@@ -58,7 +64,9 @@ def vector(width: int, content: bytes) -> bytes:
 
 
 def dns(name: str, answer: str | None = None) -> bytes:
-    question = b"".join(vector(1, label.encode()) for label in name.split(".")) + bytes.fromhex("00 0001 0001")
+    question = b"".join(vector(1, label.encode()) for label in name.split(".")) + bytes.fromhex(
+        "00 0001 0001"
+    )
     if answer is None:
         return bytes.fromhex("1234 0100 0001 0000 0000 0000") + question
     resource = bytes.fromhex("c00c 0001 0001 0000012c 0004") + socket.inet_aton(answer)
@@ -73,7 +81,9 @@ def client_hello(name: str, random: bytes = bytes(32)) -> bytes:
     extensions = b"\0\0" + vector(2, vector(2, b"\0" + vector(2, name.encode())))
     extensions += bytes.fromhex("000a 0006 0004 001d 0017  000b 0002 0100  000d 0006 0004 0403 0804")
     ciphers = vector(2, bytes.fromhex("c02b c02f c02c c030 cca9 cca8"))
-    return tls_record(22, b"\1" + vector(3, b"\3\3" + random + b"\0" + ciphers + b"\1\0" + vector(2, extensions)))
+    return tls_record(
+        22, b"\1" + vector(3, b"\3\3" + random + b"\0" + ciphers + b"\1\0" + vector(2, extensions))
+    )
 
 
 def frames() -> Iterator[bytes]:
@@ -84,21 +94,27 @@ def frames() -> Iterator[bytes]:
     yield from connection((outside, 40001), (web, 21), [b"", b"220 FTP ready\r\n", *guesses])
 
     request = b"GET /item?id=1%20UNION%20SELECT%20password HTTP/1.1\r\nHost: shop.example\r\n\r\n"
-    yield from connection((outside, 40002), (web, 8080), [request, b"HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n"])
+    yield from connection(
+        (outside, 40002), (web, 8080), [request, b"HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n"]
+    )
 
     yield udp((inside, 50000), ("10.0.0.1", 53), dns("cdn.blocked.example"))
     yield udp(("10.0.0.1", 53), (inside, 50000), dns("cdn.blocked.example", outside))
     yield from connection((inside, 50001), (outside, 443), [client_hello("cdn.blocked.example")])
 
     # Only the two signatures of a program, compressed and chunked.
-    body = gzip.compress(b"MZ" + bytes(58) + struct.pack("<I", 128) + bytes(64) + b"PE\0\0" + bytes(100), mtime=0)
+    body = gzip.compress(
+        b"MZ" + bytes(58) + struct.pack("<I", 128) + bytes(64) + b"PE\0\0" + bytes(100), mtime=0
+    )
     response = b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nTransfer-Encoding: chunked\r\n\r\n"
     response += b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
     request = b"GET /update HTTP/1.1\r\nHost: files.example\r\n\r\n"
     yield from connection((inside, 50002), (outside, 80), [request, response])
 
     # The shell's answer comes in pieces of six bytes, and the first two change places.
-    shell = list(connection((inside, 50003), (outside, 4444), [b"", b"id\n", b"uid=0(root) gid=0(root)\n"], mss=6))
+    shell = list(
+        connection((inside, 50003), (outside, 4444), [b"", b"id\n", b"uid=0(root) gid=0(root)\n"], mss=6)
+    )
     shell[5], shell[6] = shell[6], shell[5]
     yield from shell
 

@@ -48,7 +48,9 @@ class Result:
 def measure(command: list[str], marks: tuple[str, ...] = ()) -> tuple[list[float], str, float, float]:
     """The time of the first line with each mark, then of the exit; the messages; CPU seconds; peak MiB."""
     started, times, messages = time.perf_counter(), [], []
-    child = subprocess.Popen(["timeout", "-k", "5", "900", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    child = subprocess.Popen(
+        ["timeout", "-k", "5", "900", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
     assert child.stdout
     for line in child.stdout:
         messages.append(line.decode(errors="replace"))
@@ -57,7 +59,12 @@ def measure(command: list[str], marks: tuple[str, ...] = ()) -> tuple[list[float
     _, status, usage = os.wait4(child.pid, 0)
     if status or len(times) < len(marks):
         sys.exit(f"{command[0]} failed:\n{''.join(messages[-10:])}")
-    return [*times, time.perf_counter() - started], "".join(messages), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return (
+        [*times, time.perf_counter() - started],
+        "".join(messages),
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / 1024,
+    )
 
 
 def sids(log: Path) -> dict[str, int]:
@@ -66,7 +73,18 @@ def sids(log: Path) -> dict[str, int]:
 
 def wuscan(binary: Path, engine: str, rules: Path, capture: Path, scratch: Path) -> Result:
     log = scratch / "wuscan.log"
-    command = [str(binary), "rules", "--stats", "--engine", engine, "-r", str(rules), "-o", str(log), str(capture)]
+    command = [
+        str(binary),
+        "rules",
+        "--stats",
+        "--engine",
+        engine,
+        "-r",
+        str(rules),
+        "-o",
+        str(log),
+        str(capture),
+    ]
     (total,), stats, cpu, peak = measure(command)
     start_up = float(re.findall(r"start-up: (\S+) s", stats)[0])
     digest = hashlib.sha256(log.read_bytes()).hexdigest()[:16]
@@ -75,7 +93,20 @@ def wuscan(binary: Path, engine: str, rules: Path, capture: Path, scratch: Path)
 
 def suricata(mode: str, rules: Path, capture: Path, scratch: Path) -> Result:
     (scratch / "fast.log").unlink(missing_ok=True)
-    command = ["suricata", "-v", "-k", "none", "--runmode", mode, "-S", str(rules), "-r", str(capture), "-l", str(scratch)]
+    command = [
+        "suricata",
+        "-v",
+        "-k",
+        "none",
+        "--runmode",
+        mode,
+        "-S",
+        str(rules),
+        "-r",
+        str(capture),
+        "-l",
+        str(scratch),
+    ]
     command += [word for setting in SURICATA_SETTINGS for word in ("--set", setting)]
     # Its shutdown, in which it frees its rules, is left out of the scan.
     (ready, done, _), _, cpu, peak = measure(command, ("Engine started", "time elapsed"))
@@ -89,9 +120,13 @@ def main() -> None:
     parser.add_argument("--mixes", nargs="+", default=list(traffic.MIXES), choices=traffic.MIXES)
     parser.add_argument("--megabytes", type=int, default=320)
     parser.add_argument("--engines", nargs="+", default=["cpu"])
-    parser.add_argument("--suricata", nargs="*", default=["autofp", "single"], metavar="MODE", help="none to leave it out")
+    parser.add_argument(
+        "--suricata", nargs="*", default=["autofp", "single"], metavar="MODE", help="none to leave it out"
+    )
     parser.add_argument("--repeats", type=int, default=3, help="of wuscan; the median scan counts")
-    parser.add_argument("--data", type=Path, default=Path("target/bench-rules"), help="where captures are kept")
+    parser.add_argument(
+        "--data", type=Path, default=Path("target/bench-rules"), help="where captures are kept"
+    )
     parser.add_argument("--json", type=Path, help="also write every measurement here")
     args = parser.parse_args()
 
@@ -99,20 +134,30 @@ def main() -> None:
     rows, agreed = [], True
     with tempfile.TemporaryDirectory() as folder:
         scratch, rules = Path(folder), Path(folder) / "all.rules"
-        rules.write_bytes(lzma.decompress(args.rules.read_bytes()) if args.rules.suffix == ".xz" else args.rules.read_bytes())
+        rules.write_bytes(
+            lzma.decompress(args.rules.read_bytes())
+            if args.rules.suffix == ".xz"
+            else args.rules.read_bytes()
+        )
         for mix in args.mixes:
             capture = args.data / f"{mix}-{args.megabytes}.pcap"
             if not capture.exists():
                 traffic.generate(capture, mix, args.megabytes)
             size, results = capture.stat().st_size, []
             for engine in args.engines:
-                runs = [wuscan(args.binary.resolve(), engine, rules, capture, scratch) for _ in range(args.repeats)]
+                runs = [
+                    wuscan(args.binary.resolve(), engine, rules, capture, scratch)
+                    for _ in range(args.repeats)
+                ]
                 results.append(sorted(runs, key=lambda run: run.scan_s)[len(runs) // 2])
                 agreed &= all(run.digest == results[0].digest for run in runs)
             results += [suricata(mode, rules, capture, scratch) for mode in args.suricata]
             for result in results:
                 ours, speed = results[0].alerts, size / result.scan_s / 1e6
-                differing = {sid: (ours.get(sid, 0), result.alerts.get(sid, 0)) for sid in sorted({*ours, *result.alerts})}
+                differing = {
+                    sid: (ours.get(sid, 0), result.alerts.get(sid, 0))
+                    for sid in sorted({*ours, *result.alerts})
+                }
                 differing = {sid: pair for sid, pair in differing.items() if pair[0] != pair[1]}
                 agreed &= all(all(pair) for pair in differing.values())
                 print(

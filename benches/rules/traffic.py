@@ -29,7 +29,9 @@ def real_text() -> bytes:
     """Prose and code: the start of Python's standard library, which is wherever this script runs."""
     text = bytearray()
     library = Path(sysconfig.get_path("stdlib"))
-    for path in sorted([*library.glob("*.py"), *library.glob("pydoc_data/*.py"), *library.glob("[aehx]*/*.py")]):
+    for path in sorted(
+        [*library.glob("*.py"), *library.glob("pydoc_data/*.py"), *library.glob("[aehx]*/*.py")]
+    ):
         text += path.read_bytes()
     return bytes(text[:TEXT_BYTES])
 
@@ -43,7 +45,9 @@ class Traffic:
         self.random, self.http_share, self.seed = random.Random(seed), MIXES[mix], seed
         self.text, self.noise = real_text(), self.random.randbytes(4 << 20)
         self.words = sorted({word.decode() for word in re.findall(rb"\b[a-z]{4,10}\b", self.text[: 1 << 20])})
-        self.compressed = [gzip.compress(self.slice(self.text, 3 * self.size()), 6, mtime=0) for _ in range(200)]
+        self.compressed = [
+            gzip.compress(self.slice(self.text, 3 * self.size()), 6, mtime=0) for _ in range(200)
+        ]
 
     def size(self) -> int:
         """Sizes of web objects are roughly log-normal: a median of 8 kB, and a mean of 24."""
@@ -69,8 +73,16 @@ class Traffic:
                 ending, headers = "jpg", "Content-Type: image/jpeg"
                 body = b"\xff\xd8\xff\xe0" + self.slice(self.noise, self.size())
             if planted:
-                ending, headers, body = "txt", "Content-Type: text/plain", b"uid=0(root) gid=0(root) groups=0(root)\n"
-            form = "&".join(f"{self.word()}={self.word()}" for _ in range(8)) if self.random.random() < 0.1 else ""
+                ending, headers, body = (
+                    "txt",
+                    "Content-Type: text/plain",
+                    b"uid=0(root) gid=0(root) groups=0(root)\n",
+                )
+            form = (
+                "&".join(f"{self.word()}={self.word()}" for _ in range(8))
+                if self.random.random() < 0.1
+                else ""
+            )
             posted = f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(form)}\r\n"
             yield (
                 f"{'POST' if form else 'GET'} /{self.word()}/{self.word()}.{ending}?{self.word()}={self.size()} HTTP/1.1\r\n"
@@ -97,8 +109,12 @@ class Traffic:
     def tls(self, host: str) -> Iterator[bytes]:
         finished = tls_record(20, b"\1") + tls_record(22, self.slice(self.noise, 40))
         yield client_hello(host, self.random.randbytes(32))
-        hello = b"\2" + vector(3, b"\3\3" + self.random.randbytes(32) + bytes.fromhex("00 c02f 00 0005 ff01000100"))
-        chain = b"\x0b" + vector(3, vector(3, vector(3, self.certificate(host)) + vector(3, self.certificate("CA"))))
+        hello = b"\2" + vector(
+            3, b"\3\3" + self.random.randbytes(32) + bytes.fromhex("00 c02f 00 0005 ff01000100")
+        )
+        chain = b"\x0b" + vector(
+            3, vector(3, vector(3, self.certificate(host)) + vector(3, self.certificate("CA")))
+        )
         yield tls_record(22, hello) + tls_record(22, chain) + tls_record(22, b"\x0e\0\0\0")
         yield tls_record(22, b"\x10" + vector(3, vector(1, self.random.randbytes(32)))) + finished
         yield finished
@@ -109,9 +125,16 @@ class Traffic:
 
     def visit(self, number: int) -> Iterator[bytes]:
         planted = number % PLANTED_EVERY == 0
-        client = (f"10.{self.seed % 256}.{number // 250 % 250}.{number % 250 + 1}", self.random.randint(49152, 65535))
+        client = (
+            f"10.{self.seed % 256}.{number // 250 % 250}.{number % 250 + 1}",
+            self.random.randint(49152, 65535),
+        )
         server = f"198.18.{self.random.randrange(256)}.{self.random.randint(1, 254)}"
-        host = "checkip.dyndns.org" if planted else f"{self.word()}.{self.word()}.{self.random.choice(('com', 'org', 'net'))}"
+        host = (
+            "checkip.dyndns.org"
+            if planted
+            else f"{self.word()}.{self.word()}.{self.random.choice(('com', 'org', 'net'))}"
+        )
         yield udp(client, ("10.255.0.1", 53), dns(host))
         yield udp(("10.255.0.1", 53), client, dns(host, server))
         if self.random.random() < self.http_share:

@@ -49,7 +49,9 @@ static inline bool has_prefix(const Search *s, uint2 prefix, int window)
 }
 
 // A bit for each of this work-item's tiles whose block may be in SHIFT.
-static inline uint pass_filter(const Search *s, __constant const Group *g, TABLE(uint) filter, int first, int end)
+// `filter` is no TABLE here, because Oclgrind cannot run an inlined function that has a restrict parameter.
+static inline uint pass_filter(const Search *s, __constant const Group *g, __global const uint *filter, int first,
+                               int end)
 {
     uint passed = 0;
 #pragma unroll

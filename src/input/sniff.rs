@@ -119,13 +119,13 @@ fn is_sequence(line: &[u8]) -> bool {
 
 /// The same, perhaps numbered and in blocks of one length. Words are not.
 fn is_sequence_in_blocks(line: &[u8]) -> bool {
-    let blocks: Vec<_> = line
-        .split(|byte| byte.is_ascii_whitespace() || byte.is_ascii_digit())
-        .filter(|block| !block.is_empty())
-        .collect();
+    // The last two are the bytes of a no-break space.
+    let is_gap =
+        |byte: &u8| byte.is_ascii_whitespace() || byte.is_ascii_digit() || b"\xc2\xa0".contains(byte);
+    let blocks: Vec<_> = line.split(is_gap).filter(|block| !block.is_empty()).collect();
     let is_even = |pair: &[&[u8]]| pair[0].len() == blocks[0].len() && pair[1].len() <= blocks[0].len();
     blocks.iter().all(|block| is_sequence(block))
-        && (blocks.windows(2).all(is_even) || line.iter().all(|byte| b"ACGTUNacgtun ".contains(byte)))
+        && (blocks.windows(2).all(is_even) || line.iter().all(|byte| b"ACGTUNacgtun \xc2\xa0".contains(byte)))
 }
 
 /// None if more text is needed to tell.

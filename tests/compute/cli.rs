@@ -67,7 +67,7 @@ fn bad_input_is_named_and_leaves_no_file() {
         ("eval a+ a=f.npy", "column 3"),
         ("sort f.npy --indices nowhere/order.npy", "nowhere/order.npy"),
         ("sort f.npy --indices f.npy", "f.npy is one of the inputs"),
-        ("sort f.npy --indices ./out.npy", "the same file"),
+        ("sort f.npy --indices ./out.npy", "both name"),
     ] {
         folder.run(&format!("compute {arguments} -o out.npy")).failed_with(&[words]);
         assert_eq!(folder.names(), ["cut.npy", "f.npy", "i.npy"], "{arguments}");

@@ -14,6 +14,7 @@ mod interruptions;
 mod limits;
 mod other_tools;
 mod reports;
+mod workflow;
 
 /// A scratch folder with the bundled `samples` and `patterns` in reach.
 fn with_samples() -> common::Folder {

@@ -20,6 +20,7 @@ SECTIONS = {
     "tables": ("tables",),
     "approximate": ("approximate", "profile"),
     "classic": ("classic",),
+    "growth": ("tenfold", "memory"),
 }
 STAGES = "patterns tables devices start-up scan read parse search format write upload kernel download"
 AUTO_MARGIN = 1.1
@@ -136,6 +137,8 @@ def write(docs: Path, recorded: dict[str, Row]) -> None:
         markers.sub(lambda at: f"<!-- begin {at[1]} -->\n{parts[at[1]]}\n<!-- end -->", page.read_text())
     )
     plotted = [
-        row for row in rows + classic_summary(rows) if not row.id.startswith(("identical/", "tables/"))
+        row
+        for row in rows + classic_summary(rows)
+        if not row.id.startswith(("identical/", "tables/", "tenfold/", "memory/"))
     ]
     (docs / "performance.svg").write_text(plot.against_targets(plotted))

@@ -73,7 +73,7 @@ fn lists_and_names_that_are_valid_letters() {
             ("Sites, as of today\nSequence\nACGT,\nGGCC,\n", "ACGT=ACGT GGCC=GGCC"),
             ("ACG TAC GT\n\"GGCC\"\n", "ACGTACGT=ACGTACGT GGCC=GGCC"),
             ("A\tGAATTC\nB\tGGATCC\n", "A=GAATTC B=GGATCC"),
-            ("GAATTCAA cat\nGGATCCAA tat\n", "cat=GAATTCAA tat=GGATCCAA"),
+            ("GAATTCAA cat\nGGATCCAA dam\n", "cat=GAATTCAA dam=GGATCCAA"),
             ("sequence,Tm\nGAATTC,18.5\n", "GAATTC=GAATTC"),
             ("GATA1\tWGATAR\n", "GATA1=WGATAR"),
             ("target1\tGAATTC\n", "target1=GAATTC"),

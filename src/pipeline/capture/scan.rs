@@ -145,8 +145,13 @@ impl Worker for Searcher<'_> {
         finding.piece.number
     }
 
+    fn size_of(finding: &Found) -> usize {
+        size_of::<Found>() + finding.text.capacity() + finding.hits.capacity() * size_of::<Hit>()
+    }
+
     fn backlog(&self) -> usize {
-        self.chunk.text.len()
+        // A piece of a few bytes costs far more than those once it has a hit.
+        self.chunk.text.len() + self.pieces.len() * size_of::<Found>()
     }
 
     fn take_findings(&mut self) -> Result<Vec<Found>> {

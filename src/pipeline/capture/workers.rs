@@ -20,6 +20,8 @@ const DEVICE_BATCH: usize = 8 << 20;
 const PATIENCE: Duration = Duration::from_millis(10);
 /// No worker gets further than this many reports ahead of the merge, or this many blocks behind with one.
 const MAX_LEAD: usize = 256;
+/// The findings in one report, so that a slow reader of the output holds up the workers before memory fills.
+const REPORT_BYTES: usize = 64 << 10;
 
 /// One thread's way of finding things in flows.
 pub(super) trait Worker: Observer {
@@ -29,6 +31,11 @@ pub(super) trait Worker: Observer {
     const SEES_CARRIERS: bool;
 
     fn packet_of(finding: &Self::Finding) -> u64;
+
+    /// The memory that it holds.
+    fn size_of(finding: &Self::Finding) -> usize {
+        size_of_val(finding)
+    }
 
     /// The bytes that wait to be searched.
     fn backlog(&self) -> usize;
@@ -137,6 +144,7 @@ fn work<W: Worker>(
     queue: &Receiver<Arc<Loan>>,
     reports: &Sender<Result<Report<W::Finding>>>,
 ) {
+    let mut reported = 0;
     while let Ok(first) = queue.recv() {
         let (deadline, mut through) = (Instant::now() + PATIENCE, 0);
         let wanted = if engines.devices_lead() { DEVICE_BATCH } else { CPU_BATCH };
@@ -161,14 +169,27 @@ fn work<W: Worker>(
                 break;
             }
         }
-        let report = worker.take_findings().map(|findings| {
-            let mut tally = std::mem::take(&mut tracker.tally);
-            tally.merge(worker.take_tally());
-            Report { findings, through, tally }
-        });
-        if reports.send(report).is_err() {
+        let findings = match worker.take_findings() {
+            Ok(findings) => findings,
+            Err(error) => return drop(reports.send(Err(error))),
+        };
+        let (mut part, mut bytes) = (Vec::new(), 0);
+        for finding in findings {
+            bytes += W::size_of(&finding);
+            part.push(finding);
+            if bytes >= REPORT_BYTES {
+                let findings = std::mem::take(&mut part);
+                // A merge that has gone is noticed below.
+                _ = reports.send(Ok(Report { findings, through: reported, tally: Tally::default() }));
+                bytes = 0;
+            }
+        }
+        let mut tally = std::mem::take(&mut tracker.tally);
+        tally.merge(worker.take_tally());
+        if reports.send(Ok(Report { findings: part, through, tally })).is_err() {
             return;
         }
+        reported = through;
     }
 }
 
@@ -184,10 +205,13 @@ fn merge<W: Worker>(
         (0..reports.len()).min_by_key(|&it| through[it]).filter(|&it| through[it] != u64::MAX)
     {
         let report = reports[slowest].recv().map_err(|_| Error::input("the job was stopped"))??;
-        through[slowest] = report.through;
+        let before = std::mem::replace(&mut through[slowest], report.through);
         waiting[slowest].extend(report.findings);
         tally.merge(report.tally);
         let settled = through.iter().copied().min().unwrap_or(0);
+        if settled == before {
+            continue;
+        }
         for findings in &mut waiting {
             ready.extend(
                 findings.drain(..findings.partition_point(|finding| W::packet_of(finding) <= settled)),
