@@ -58,7 +58,7 @@ class Traffic:
         return source[at : at + size]
 
     def word(self) -> str:
-        return self.random.choice(self.words)
+        return str(self.random.choice(self.words))
 
     def http(self, host: str, planted: bool) -> Iterator[bytes]:
         agent = "BlackSun" if planted else self.random.choice(AGENTS)

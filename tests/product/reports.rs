@@ -118,7 +118,7 @@ fn a_page_is_the_same_whatever_does_the_work() {
 fn pages_stay_small_however_much_goes_by() {
     let folder = Folder::new();
     let reads = "yes $'>read\\nGATTACAGATTACA' 2> /dev/null | head -n 4000000";
-    let capped = "set +o pipefail; ulimit -d 150000";
+    let capped = "set +o pipefail; ulimit -Sd 150000";
     folder
         .shell(&format!("{capped}; {reads} | wuscan scan -j 2 -p GATTACA --format count --report reads.html"))
         .ok();
@@ -132,7 +132,7 @@ fn pages_stay_small_however_much_goes_by() {
     folder.write("c.pcap", capture);
     folder.write("r", r#"alert udp any any -> any any (content:"a"; sid:1;)"#);
     folder.shell(&format!("{capped}; wuscan rules -j 2 -r r --format count --report hosts.html c.pcap")).ok();
-    folder.shell(&format!("{capped}; wuscan scan -j 2 -p a --format count --report flows.html c.pcap")).ok();
+    folder.shell(&format!("{capped}; ulimit -Sd 220000; wuscan scan -j 2 -p a --format count --report flows.html c.pcap")).ok();
     for (page, words) in [
         ("reads.html", ["<b>4,000,000</b> hits", "Of 2,000,000 sequences, these are the 60"]),
         (

@@ -47,7 +47,8 @@ class Result:
 
 def measure(command: list[str], marks: tuple[str, ...] = ()) -> tuple[list[float], str, float, float]:
     """The time of the first line with each mark, then of the exit; the messages; CPU seconds; peak MiB."""
-    started, times, messages = time.perf_counter(), [], []
+    times: list[float] = []
+    started, messages = time.perf_counter(), []
     child = subprocess.Popen(
         ["timeout", "-k", "5", "900", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
@@ -65,6 +66,13 @@ def measure(command: list[str], marks: tuple[str, ...] = ()) -> tuple[list[float
         usage.ru_utime + usage.ru_stime,
         usage.ru_maxrss / 1024,
     )
+
+
+def plain_rules(source: Path, scratch: Path) -> Path:
+    """Suricata reads no compressed rules."""
+    rules, content = scratch / "all.rules", source.read_bytes()
+    rules.write_bytes(lzma.decompress(content) if source.suffix == ".xz" else content)
+    return rules
 
 
 def sids(log: Path) -> dict[str, int]:
@@ -133,12 +141,8 @@ def main() -> None:
     args.data.mkdir(parents=True, exist_ok=True)
     rows, agreed = [], True
     with tempfile.TemporaryDirectory() as folder:
-        scratch, rules = Path(folder), Path(folder) / "all.rules"
-        rules.write_bytes(
-            lzma.decompress(args.rules.read_bytes())
-            if args.rules.suffix == ".xz"
-            else args.rules.read_bytes()
-        )
+        scratch = Path(folder)
+        rules = plain_rules(args.rules, scratch)
         for mix in args.mixes:
             capture = args.data / f"{mix}-{args.megabytes}.pcap"
             if not capture.exists():
