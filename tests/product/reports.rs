@@ -132,7 +132,11 @@ fn pages_stay_small_however_much_goes_by() {
     folder.write("c.pcap", capture);
     folder.write("r", r#"alert udp any any -> any any (content:"a"; sid:1;)"#);
     folder.shell(&format!("{capped}; wuscan rules -j 2 -r r --format count --report hosts.html c.pcap")).ok();
-    folder.shell(&format!("{capped}; ulimit -Sd 220000; wuscan scan -j 2 -p a --format count --report flows.html c.pcap")).ok();
+    folder
+        .shell(&format!(
+            "{capped}; ulimit -Sd 220000; wuscan scan -j 2 -p a --format count --report flows.html c.pcap"
+        ))
+        .ok();
     for (page, words) in [
         ("reads.html", ["<b>4,000,000</b> hits", "Of 2,000,000 sequences, these are the 60"]),
         (

@@ -69,7 +69,10 @@ fn files_as_people_save_them() {
     let utf16: Vec<u8> =
         "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     let latin1 = b"alert udp any any -> any any (content:\"caf\xe9\"; pcre:\"/f\xe9/\"; sid:1;)".to_vec();
-    for bytes in [text.into(), format!("\u{feff}{text}").into_bytes(), utf16, gzip(text.as_bytes()), latin1] {
+    let curly = "ALERT UDP any any -> any any (msg:“a”; CONTENT:“CAF”; NOCASE; sid:1)".into();
+    let curly_1252 = b"alert udp any any -> any any (content:\x93caf\x94; sid:1;)".to_vec();
+    let (marked, unmarked) = (format!("\u{feff}{text}").into_bytes(), utf16[2..].to_vec());
+    for bytes in [text.into(), marked, utf16, unmarked, gzip(text.as_bytes()), latin1, curly, curly_1252] {
         assert_eq!(sids(bytes, &packets, |_| {}), [1]);
     }
 }
@@ -82,6 +85,7 @@ fn a_bad_rule_is_skipped_whole_and_its_option_named() {
         (r#"content:"|4|";"#, "option `content`: a hexadecimal byte has only one digit"),
         (r#"content:"abc"; depth:2;"#, "option `depth`: 2 is less"),
         (r#"content:"a"; within:n;"#, "option `within`: `n` is not"),
+        (r#"msg:"a"; tls.subject:“a”;"#, "option `tls.subject`: its quotes are curly"),
         ("nocase;", "option `nocase`: no content precedes it"),
         (r#"pcre:"/(/";"#, "option `pcre`: missing closing parenthesis"),
         ("byte_test:9,=,1,0;", "option `byte_test`: it can read at most 8 bytes"),

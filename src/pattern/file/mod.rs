@@ -16,6 +16,7 @@ use super::{MAX_PATTERN_LETTERS, MAX_PATTERNS, PatternSet};
 use crate::alphabet::Alphabet;
 use crate::error::{Error, Result};
 use letters::Letters;
+pub(crate) use text::encoding_of;
 
 /// The longest pattern name, in bytes.
 const MAX_NAME_BYTES: usize = 10_000;

@@ -21,7 +21,7 @@ pub(super) fn decode(content: &[u8]) -> Result<Cow<'_, str>> {
     if let Some((_, what)) = DOCUMENTS.iter().find(|(magic, _)| content.starts_with(magic)) {
         return Err(not_text(*what));
     }
-    let (encoding, mark) = Encoding::for_bom(content).unwrap_or_else(|| (unmarked_encoding(content), 0));
+    let (encoding, mark) = encoding_of(content);
     let body = &content[mark..];
     let text = match encoding.decode_without_bom_handling_and_without_replacement(body) {
         Some(text) => text,
@@ -34,13 +34,13 @@ pub(super) fn decode(content: &[u8]) -> Result<Cow<'_, str>> {
     }
 }
 
-/// UTF-16 without a mark shows as a zero in every other byte.
-fn unmarked_encoding(content: &[u8]) -> &'static Encoding {
-    match content {
-        [1..=255, 0, ..] => UTF_16LE,
-        [0, 1..=255, ..] => UTF_16BE,
-        _ => UTF_8,
-    }
+/// With the length of its byte-order mark. UTF-16 without one shows as a zero in every other byte.
+pub(crate) fn encoding_of(content: &[u8]) -> (&'static Encoding, usize) {
+    Encoding::for_bom(content).unwrap_or(match content {
+        [1..=255, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=255, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    })
 }
 
 /// White space, and the invisible characters that come along with text copied from the web.

@@ -62,6 +62,9 @@ pub(super) fn parse(parser: &mut Parser, text: &str, dialect: Dialect) -> Parsed
             return Err(format!("it has more than {MAX_OPTIONS} options"));
         }
         let known = match name.bytes().any(|letter| letter.is_ascii_uppercase()) {
+            _ if value.trim_start_matches(['!', ' ']).starts_with(text::CURLY_QUOTES) && name != "msg" => {
+                Err("its quotes are curly; write straight ones".into())
+            }
             true => builder.option(&name.to_ascii_lowercase(), value),
             false => builder.option(name, value),
         };

@@ -9,10 +9,9 @@ use super::values::split_word;
 const STRAY: u32 = 0x10_ff00;
 
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let bytes = match encoding_rs::Encoding::for_bom(bytes) {
-        Some((encoding, len)) if encoding == encoding_rs::UTF_8 => &bytes[len..],
-        Some((encoding, _)) => return encoding.decode(bytes).0,
-        None => bytes,
+    let bytes = match crate::pattern::file::encoding_of(bytes) {
+        (encoding, mark) if encoding == encoding_rs::UTF_8 => &bytes[mark..],
+        (encoding, _) => return encoding.decode(bytes).0,
     };
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
@@ -29,6 +28,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 pub(super) fn stray_byte(letter: char) -> Option<u8> {
     u32::from(letter).checked_sub(STRAY).map(|byte| byte as u8)
 }
+
+/// What a word processor makes of `"`, also as Windows-1252 saves it.
+pub(super) const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '\u{10ff93}', '\u{10ff94}'];
 
 pub(super) const ACTIONS: [&str; 12] = [
     "alert",
@@ -112,6 +114,10 @@ pub(crate) fn statements(text: &str) -> Vec<(u64, Cow<'_, str>)> {
         }
         escaped = continues;
         open = statements.last().is_some_and(|(_, it)| starts_rule(it) && !is_complete(it.trim_end()));
+    }
+    // Beside straight quotes, curly ones may be meant as text.
+    for (_, statement) in statements.iter_mut().filter(|(_, it)| !it.is_ascii() && !it.contains('"')) {
+        *statement = statement.replace(CURLY_QUOTES, "\"").into();
     }
     statements
 }
