@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
@@ -18,6 +18,9 @@ use crate::device::{self, Device, DeviceKind};
 use crate::error::{Error, Result};
 use crate::pattern::Needles;
 use crate::stats::{Counter, Meters, Stage, Stats};
+
+/// A resting thread holds a chunk, and a driver may never answer.
+const LONGEST_REST: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Worker {
@@ -58,6 +61,8 @@ pub(crate) struct Engines {
     text_letters: Option<u64>,
     payoff: Mutex<Payoff>,
     opening: AtomicBool,
+    /// How many threads have stood aside for the opening.
+    resting: AtomicUsize,
     warnings: Receiver<Error>,
 }
 
@@ -79,6 +84,7 @@ impl Engines {
             text_letters,
             payoff,
             opening: AtomicBool::new(false),
+            resting: AtomicUsize::new(0),
             warnings,
         };
         if engines.choice() == EngineChoice::OpenCl {
@@ -155,6 +161,7 @@ impl Engines {
 
     /// Picks who searches the next slice. A device that holds the text already keeps it.
     pub(super) fn assign(&self, loaded: Option<Worker>) -> Result<Turn<'_>> {
+        self.make_way_for_opening();
         let worker = match (loaded, self.best_device()) {
             (Some(Worker::Device(place)), _) if !self.devices()[place].failed.load(Relaxed) => {
                 Worker::Device(place)
@@ -212,6 +219,17 @@ impl Engines {
         let working = self.devices().iter().enumerate().filter(|(_, open)| !open.failed.load(Relaxed));
         let wait = |pace: &Pace| (pace.busy.load(Relaxed) as u64 + 1) * pace.picos.load(Relaxed).max(1);
         working.map(|(place, open)| (place, wait(&open.pace))).min_by_key(|&(_, wait)| wait)
+    }
+
+    /// With every core busy a driver takes far longer to start, so a few threads rest until it has.
+    fn make_way_for_opening(&self) {
+        let is_opening = || self.opening.load(Relaxed) && self.shared.devices.get().is_none();
+        if is_opening() && self.resting.fetch_add(1, Relaxed) < self.shared.options.threads / 4 {
+            let started = Instant::now();
+            while is_opening() && started.elapsed() < LONGEST_REST {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+        }
     }
 
     fn open_in_background(&self, matcher: Option<Arc<Matcher>>) {

@@ -40,7 +40,8 @@ fn supported() -> Level {
     {
         use std::arch::is_x86_feature_detected as has;
         if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
-            return if has!("avx512bw") && has!("avx512vbmi2") { Level::Avx512 } else { Level::Avx2 };
+            let wide = has!("avx512bw") && has!("avx512vbmi") && has!("avx512vbmi2");
+            return if wide { Level::Avx512 } else { Level::Avx2 };
         }
     }
     Level::Portable

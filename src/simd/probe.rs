@@ -7,6 +7,10 @@ use std::arch::x86_64::*;
 use super::{Level, level};
 use super::{load_u64, prefetch};
 
+/// A larger filter is too far from the core to be read without prefetching.
+#[cfg(target_arch = "x86_64")]
+const NEAR_BYTES: usize = 1 << 20;
+
 /// Hashes a block, which is two 32-bit halves: the two planes of DNA, or eight bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct BlockHash {
@@ -81,9 +85,12 @@ impl Probe {
     ) -> usize {
         assert!(u32::MAX as usize >> self.word_shift < filter.len());
         let (mut probed, mut count) = (0, 0);
+        // SAFETY: the level says that the features are there, and every index is in the filter.
         #[cfg(target_arch = "x86_64")]
-        if level() >= Level::Avx2 {
-            // SAFETY: the level says that the features are there, and every index is in the filter.
+        if level() == Level::Avx512 && stride * source.letter_bits <= 32 && size_of_val(filter) <= NEAR_BYTES
+        {
+            (probed, count) = unsafe { self.avx512(filter, source, first, stride, passed) };
+        } else if level() >= Level::Avx2 {
             (probed, count) = unsafe { self.avx2(filter, source, first, stride, passed) };
         }
         for (ordinal, slot) in passed.iter_mut().enumerate().skip(probed) {
@@ -96,6 +103,72 @@ impl Probe {
             count += usize::from(filter[word] & bits == bits);
         }
         count
+    }
+
+    /// Sixteen blocks a step, which lie at most 32 bits apart and so within one load. Returns how many
+    /// blocks it probed and how many passed.
+    ///
+    /// # Safety
+    /// `filter` must hold every index that `word_shift` leaves.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vbmi2,popcnt")]
+    unsafe fn avx512(
+        &self,
+        filter: &[u32],
+        source: BlockSource,
+        first: usize,
+        stride: usize,
+        passed: &mut [u32],
+    ) -> (usize, usize) {
+        let (step, first_bit) = (stride * source.letter_bits, source.first_bit + first * source.letter_bits);
+        // At a step of 32 bits the last lane's fifth byte is past the load, and must not count.
+        assert!(step < 32 || source.letter_bits == 8 || self.hash.masks[0] < 1 << 25);
+        let splat = |value: u32| _mm512_set1_epi32(value as i32);
+        let lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+        let bits =
+            _mm512_add_epi32(_mm512_mullo_epi32(lanes, splat(step as u32)), splat(first_bit as u32 % 8));
+        let bytes = _mm512_mullo_epi32(_mm512_srli_epi32(bits, 3), splat(0x0101_0101));
+        let picks = [0x0302_0100, 0x0706_0504].map(|four| _mm512_add_epi32(bytes, splat(four)));
+        let (shifts, BlockHash { masks, multipliers }) = (_mm512_and_si512(bits, splat(7)), self.hash);
+
+        let readable = source.halves[0].len().min(source.halves[1].len()).saturating_sub(first_bit / 8);
+        let steps = readable.checked_sub(64).map_or(0, |slack| slack / (2 * step) + 1).min(passed.len() / 16);
+        let (mut ordinals, mut count) = (lanes, 0);
+        for at in (0..steps).map(|number| first_bit / 8 + number * 2 * step) {
+            // SAFETY: `steps` keeps 64 bytes from `at` inside both halves, and 16 slots from `count` inside
+            // `passed`. The caller vouches for the filter.
+            unsafe {
+                let half = |which: usize| {
+                    let loaded = _mm512_loadu_si512(source.halves[which].as_ptr().add(at).cast());
+                    let (low, high) = (
+                        _mm512_permutexvar_epi8(picks[0], loaded),
+                        _mm512_permutexvar_epi8(picks[1], loaded),
+                    );
+                    _mm512_and_si512(_mm512_shrdv_epi32(low, high, shifts), splat(masks[which]))
+                };
+                let (low, high) = (half(0), half(1));
+                let high = _mm512_xor_si512(high, _mm512_srli_epi32(high, 16));
+                let hashes = _mm512_add_epi32(
+                    _mm512_mullo_epi32(low, splat(multipliers[0])),
+                    _mm512_mullo_epi32(high, splat(multipliers[1])),
+                );
+                let words = _mm512_i32gather_epi32(
+                    _mm512_srlv_epi32(hashes, splat(self.word_shift)),
+                    filter.as_ptr().cast(),
+                    4,
+                );
+                let bit = |shift| _mm512_rorv_epi32(words, _mm512_srlv_epi32(hashes, splat(shift)));
+                let both = _mm512_and_si512(bit(self.bit_shifts[0]), bit(self.bit_shifts[1]));
+                let present = _mm512_test_epi32_mask(both, splat(1));
+                _mm512_storeu_si512(
+                    passed.as_mut_ptr().add(count).cast(),
+                    _mm512_maskz_compress_epi32(present, ordinals),
+                );
+                count += present.count_ones() as usize;
+            }
+            ordinals = _mm512_add_epi32(ordinals, splat(16));
+        }
+        (steps * 16, count)
     }
 
     /// Hashes into `passed`, then compacts the ordinals that pass in place. Returns how many blocks
@@ -128,7 +201,7 @@ impl Probe {
         };
         let probed = self.hash_avx2(source, first, stride, passed);
         let splat = |value: u32| _mm256_set1_epi32(value as i32);
-        let far = size_of_val(filter) > 1 << 20;
+        let far = size_of_val(filter) > NEAR_BYTES;
         // Processors from before that level gather more slowly than they load.
         let gathers_quickly = level() == Level::Avx512;
         let mut count = 0;
@@ -244,5 +317,38 @@ impl Probe {
             }
         }
         steps * 8
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_vector_paths_pass_the_blocks_that_single_probes_pass() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let text: Vec<u8> = (0..2000).map(|_| random.u8(..)).collect();
+        let filter: Vec<u32> = (0..64).map(|_| random.u32(..)).collect();
+        let planes = BlockSource { halves: [&text[..1000], &text[1000..]], letter_bits: 1, first_bit: 64 };
+        for (source, letters) in [(planes, 7900), (BlockSource::of_bytes(&text), 2000)] {
+            for (stride, first) in (1..=32).flat_map(|stride| [0, 3, 7].map(|first| (stride, first))) {
+                let mask = if source.letter_bits == 1 && stride > 1 { (1 << 24) - 1 } else { u32::MAX };
+                let hash = BlockHash { masks: [mask; 2], multipliers: [0x9E37_79B1, 0x85EB_CA77] };
+                let probe = Probe { hash, word_shift: 26, bit_shifts: [21, 16] };
+                let mut passed = vec![0; (letters - first) / stride];
+                let passes = |&tile: &u32| {
+                    let (word, bits) = probe.locate(hash.of(source.at(first + tile as usize * stride)));
+                    filter[word] & bits == bits
+                };
+                let expected: Vec<u32> = (0..passed.len() as u32).filter(passes).collect();
+                let count = probe.run(&filter, source, first, stride, &mut passed);
+                assert_eq!(
+                    passed[..count],
+                    expected,
+                    "{} bits a letter, stride {stride}",
+                    source.letter_bits
+                );
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The threads that follow flows, and the merge of what they find.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,11 @@ use crate::error::{Error, Result};
 use crate::input::{Cancel, Source};
 use crate::net::{Observer, SHARDS, Settings, Tally, Tracker};
 
-const BLOCK: usize = 1 << 20;
+/// Every worker is woken for every block, one after another, so more workers need longer blocks.
+const BLOCK_FOR_EACH_WORKER: usize = 256 << 10;
+const BLOCKS: RangeInclusive<usize> = 1 << 20..=8 << 20;
+/// What each worker may have waiting.
+const QUEUED_BYTES: usize = 4 << 20;
 /// A CPU's batch stays in the cache. A device's must outweigh a round trip for each of its groups.
 const CPU_BATCH: usize = 384 << 10;
 const DEVICE_BATCH: usize = 8 << 20;
@@ -99,8 +103,11 @@ impl Run<'_> {
         let cancel = source.cancel.clone();
         let threads = engines.resources().threads.min(SHARDS);
         let loaders = if source.is_instant() { threads.div_ceil(3) } else { 1 };
-        let block_len = Some(engines.resources().chunk_size).filter(|&len| len > 0).unwrap_or(BLOCK);
-        let queue_len = ((4 * threads * BLOCK) / block_len).clamp(2, 64);
+        let block_len = match engines.resources().chunk_size {
+            0 => (threads * BLOCK_FOR_EACH_WORKER).clamp(*BLOCKS.start(), *BLOCKS.end()),
+            asked => asked,
+        };
+        let queue_len = (threads * QUEUED_BYTES / block_len).clamp(2, 64);
         let (to_workers, queues): (Vec<_>, Vec<_>) =
             (0..threads).map(|_| crossbeam_channel::bounded(queue_len)).unzip();
         let loader = Loader::new(source, block_len, fragment_memory, to_workers, &engines.meters);

@@ -19,6 +19,7 @@ use super::header::Header;
 use super::prefilter::Prefilter;
 use super::rule::{Rule, Scope};
 use crate::alphabet::Alphabet;
+use crate::chunk::Bytes;
 use crate::engine::{Engines, Matcher, Scanner};
 use crate::error::{Error, Result};
 use crate::net::app::{App, Field, FieldSet, Message};
@@ -84,7 +85,7 @@ impl<'a> Database<'a> {
         let compile = |literals: &[Vec<u8>]| {
             let mut patterns = PatternSet::default();
             literals.iter().for_each(|literal| patterns.push(b"", literal));
-            engines.compile(Needles::new(patterns, Query::exact(Alphabet::Bytes, true))?)
+            engines.compile(Needles::new(patterns, Query::exact(Alphabet::Bytes, false))?)
         };
         let groups = prefilter
             .groups
@@ -110,6 +111,8 @@ pub(crate) struct Inspector<'a> {
     /// A batch this large is inspected at once, even in the middle of a packet, as a bomb requires.
     limit: usize,
     detector: Detector<'a>,
+    /// Room for a lane's text in lower case.
+    lowered: Bytes,
     /// The event in the upper half, and a rule in the lower.
     candidates: Vec<u64>,
     /// By literal, the last segment that it was found in, so that repeats cost little.
@@ -127,6 +130,7 @@ impl<'a> Inspector<'a> {
             batch: Batch::new(&database.prefilter),
             limit,
             detector: Detector::new(database),
+            lowered: Bytes::default(),
             candidates: Vec::new(),
             last_seen: vec![0; literals.unwrap_or(0)],
             segments: 0,
@@ -167,9 +171,14 @@ impl<'a> Inspector<'a> {
     fn find_candidates(&mut self) -> Result<()> {
         self.candidates.clear();
         let groups = self.database.prefilter.groups.iter().zip(&self.database.matchers);
-        for ((group, matcher), lane) in groups.zip(&self.batch.lanes) {
+        for ((group, matcher), lane) in groups.zip(&mut self.batch.lanes) {
             let Some(matcher) = matcher.as_ref().filter(|_| !lane.segments.is_empty()) else { continue };
-            self.scanner.scan(matcher, lane, |hits| {
+            // The engines ignore case by masking one bit, which makes every run of spaces look like the
+            // zeros that many rules have. So they get text that is in lower case already.
+            self.lowered.reset(lane.text.len());
+            lower_case(&lane.text, &mut self.lowered);
+            std::mem::swap(&mut lane.text, &mut self.lowered);
+            let scanned = self.scanner.scan(matcher, lane, |hits| {
                 for (segment, hits) in lane.by_segment(hits) {
                     let (stamp, event) =
                         (self.segments + 1 + segment as u64, lane.segments[segment].offset << 32);
@@ -181,7 +190,9 @@ impl<'a> Inspector<'a> {
                     }
                 }
                 Ok(())
-            })?;
+            });
+            std::mem::swap(&mut lane.text, &mut self.lowered);
+            scanned?;
             self.segments += lane.segments.len() as u64;
         }
         self.candidates.sort_unstable();
@@ -193,6 +204,13 @@ impl<'a> Inspector<'a> {
             self.inspect();
         }
     }
+}
+
+fn lower_case(text: &[u8], out: &mut [u8]) {
+    crate::simd::accelerated(
+        #[inline(always)]
+        || out.iter_mut().zip(text).for_each(|(out, byte)| *out = byte.to_ascii_lowercase()),
+    );
 }
 
 impl Observer for Inspector<'_> {

@@ -5,8 +5,8 @@ use super::Value;
 #[derive(Debug, Default)]
 pub(crate) struct Content {
     pub bytes: Box<[u8]>,
-    /// The position of the byte that a search looks for first.
-    rare: usize,
+    /// The positions of the two bytes that a search looks for first.
+    rare: [usize; 2],
     pub nocase: bool,
     pub negated: bool,
     pub ends_with: bool,
@@ -20,7 +20,10 @@ pub(crate) struct Content {
 
 impl Content {
     pub fn new(bytes: Vec<u8>, negated: bool) -> Self {
-        let rare = (0..bytes.len()).min_by_key(|&at| Self::commonness(bytes[at])).unwrap_or(0);
+        let rarest = |but| {
+            (0..bytes.len()).filter(|&at| Some(at) != but).min_by_key(|&at| Self::commonness(bytes[at]))
+        };
+        let rare = [rarest(None), rarest(rarest(None))].map(|at| at.unwrap_or(0));
         Self { bytes: bytes.into(), rare, negated, ..Self::default() }
     }
 
@@ -43,19 +46,47 @@ impl Content {
 
     /// Where the first occurrence in `text` ends.
     pub fn find(&self, text: &[u8]) -> Option<usize> {
+        const STEP: usize = 32;
         let len = self.bytes.len();
-        let slack = text.len().checked_sub(len)?;
-        let fits = |&start: &usize| self.equals(&text[start..start + len]);
-        let (places, rare) = (&text[self.rare..=self.rare + slack], self.bytes[self.rare]);
-        let start = if slack == 0 {
-            Some(0).filter(fits)
-        } else if self.nocase && rare.is_ascii_alphabetic() {
-            memchr::memchr2_iter(rare | 0x20, rare & !0x20, places).find(fits)
-        } else if !self.nocase && len > 1 && slack > 256 {
-            memchr::memmem::find(text, &self.bytes)
-        } else {
-            memchr::memchr_iter(rare, places).find(fits)
-        };
-        start.map(|start| start + len)
+        let starts = text.len().checked_sub(len)? + 1;
+        // Setting the case bit of every byte passes a few strangers, which `equals` turns away.
+        let case_bit = if self.nocase { 0x20 } else { 0 };
+        let [first, second] = self.rare.map(|at| &text[at..at + starts]);
+        let wanted = self.rare.map(|at| self.bytes[at] | case_bit);
+        let may_start = |a: u8, b: u8| (a | case_bit == wanted[0]) & (b | case_bit == wanted[1]);
+        let fits = |start: usize| self.equals(&text[start..start + len]);
+
+        // Whole steps compile to vector instructions.
+        let steps = first.as_chunks::<STEP>().0.iter().zip(second.as_chunks::<STEP>().0);
+        for (step, (first, second)) in steps.enumerate() {
+            if !(0..STEP).fold(false, |any, at| any | may_start(first[at], second[at])) {
+                continue;
+            }
+            let found = (0..STEP).find(|&at| may_start(first[at], second[at]) && fits(step * STEP + at));
+            if let Some(at) = found {
+                return Some(step * STEP + at + len);
+            }
+        }
+        (starts / STEP * STEP..starts)
+            .find(|&at| may_start(first[at], second[at]) && fits(at))
+            .map(|at| at + len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_what_a_plain_search_finds() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut text =
+            |most| (0..random.usize(1..most)).map(|_| b"aAb@`\0 "[random.usize(..7)]).collect::<Vec<_>>();
+        for round in 0..5000 {
+            let (content, text) =
+                (Content { nocase: round % 2 == 0, ..Content::new(text(5), false) }, text(150));
+            let plain = text.windows(content.bytes.len()).position(|window| content.equals(window));
+            assert_eq!(content.find(&text), plain.map(|at| at + content.bytes.len()), "{content:?}");
+        }
     }
 }

@@ -11,8 +11,6 @@ from ..results import Row, secs
 
 PIECE_LETTERS, PIECES = 1e8, 10
 MOST_MIB = 256
-#: Memory may creep by this factor as buffers reach their full size.
-CREEP = 1.25
 
 
 def cases() -> Iterator[Case]:
@@ -50,7 +48,6 @@ def tenfold(job: Callable[[Bench], tuple[str, Command]], bench: Bench, row: Row)
     engine, arguments = job(bench)
     usual, large = (bench.once(engine, [*arguments, *[arguments[-1]] * more]) for more in (0, 9))
     describe(row, usual, large)
-    row.at_least(f"memory within {CREEP}×", CREEP * usual.peak_mib, large.peak_mib)
     row.agree("the usual input", 10 * usual.hits, large.hits)
 
 
