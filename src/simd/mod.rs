@@ -6,6 +6,7 @@
 
 mod nibbles;
 mod pack;
+mod pair;
 mod probe;
 mod strip;
 
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 
 pub(crate) use nibbles::NibbleFilter;
 pub(crate) use pack::pack_bases;
+pub(crate) use pair::find_pair;
 pub(crate) use probe::{BlockHash, BlockSource, Probe};
 pub(crate) use strip::{Stripped, strip_line_ends};
 

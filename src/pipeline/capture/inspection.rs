@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use super::CaptureOptions;
-use super::workers::{Run, Worker, batch_limit};
+use super::workers::{Run, Worker};
 use crate::engine::{Engines, Resources};
 use crate::error::{Error, Result};
 use crate::input::{self, Cancel, Input};
@@ -146,7 +146,7 @@ impl<'a> Inspection<'a> {
         let run = Run { source, engines, settings, fragment_memory: self.capture.fragment_memory };
         let (mut referee, mut rows) = (Referee::new(&self.rules.rules), Vec::new());
         let mut outcome = run.go(
-            || Inspector::new(database, engines, batch_limit(engines)),
+            || Inspector::new(database, engines),
             |matches| {
                 referee.judge(matches);
                 matches.truncate(if self.first_only { 1 } else { usize::MAX });
@@ -200,6 +200,10 @@ impl Worker for Inspector<'_> {
 
     fn backlog(&self) -> usize {
         self.backlog()
+    }
+
+    fn set_limit(&mut self, bytes: usize) {
+        self.limit = bytes;
     }
 
     fn take_findings(&mut self) -> Result<Vec<Match>> {

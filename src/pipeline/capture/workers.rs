@@ -44,6 +44,9 @@ pub(super) trait Worker: Observer {
     /// The bytes that wait to be searched.
     fn backlog(&self) -> usize;
 
+    /// Tells it the backlog that it must not pass, if it can search in the middle of a block.
+    fn set_limit(&mut self, _bytes: usize) {}
+
     /// Searches them, and gives all findings since the last call, in the order of their packets.
     fn take_findings(&mut self) -> Result<Vec<Self::Finding>>;
 
@@ -74,10 +77,15 @@ pub(super) struct Outcome {
     pub flow: ControlFlow<()>,
 }
 
+/// The size at which a worker stops waiting for more blocks.
+fn usual_batch(engines: &Engines) -> usize {
+    if engines.devices_lead() { DEVICE_BATCH } else { CPU_BATCH }
+}
+
 /// The size at which a worker must search its batch, even in the middle of a block.
-pub(super) fn batch_limit(engines: &Engines) -> usize {
+fn batch_limit(engines: &Engines) -> usize {
     match engines.resources().chunk_size {
-        0 => 2 * DEVICE_BATCH,
+        0 => 2 * usual_batch(engines),
         asked => asked.min(64 << 20),
     }
 }
@@ -154,7 +162,8 @@ fn work<W: Worker>(
     let mut reported = 0;
     while let Ok(first) = queue.recv() {
         let (deadline, mut through) = (Instant::now() + PATIENCE, 0);
-        let wanted = if engines.devices_lead() { DEVICE_BATCH } else { CPU_BATCH };
+        let wanted = usual_batch(engines);
+        worker.set_limit(batch_limit(engines));
         let later = std::iter::from_fn(|| queue.recv_deadline(deadline).ok());
         for loan in std::iter::once(first).chain(later).take(MAX_LEAD) {
             let block = &loan.packets;

@@ -109,7 +109,7 @@ pub(crate) struct Inspector<'a> {
     scanner: Scanner<'a>,
     batch: Batch,
     /// A batch this large is inspected at once, even in the middle of a packet, as a bomb requires.
-    limit: usize,
+    pub limit: usize,
     detector: Detector<'a>,
     /// Room for a lane's text in lower case.
     lowered: Bytes,
@@ -122,13 +122,13 @@ pub(crate) struct Inspector<'a> {
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(database: &'a Database<'a>, engines: &'a Engines, limit: usize) -> Self {
+    pub fn new(database: &'a Database<'a>, engines: &'a Engines) -> Self {
         let literals = database.prefilter.groups.iter().map(|group| group.literals.len()).max();
         Self {
             database,
             scanner: Scanner::new(engines),
             batch: Batch::new(&database.prefilter),
-            limit,
+            limit: 0,
             detector: Detector::new(database),
             lowered: Bytes::default(),
             candidates: Vec::new(),

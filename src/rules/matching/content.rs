@@ -1,6 +1,7 @@
 //! The `content` keyword.
 
 use super::Value;
+use crate::simd::find_pair;
 
 #[derive(Debug, Default)]
 pub(crate) struct Content {
@@ -46,30 +47,12 @@ impl Content {
 
     /// Where the first occurrence in `text` ends.
     pub fn find(&self, text: &[u8]) -> Option<usize> {
-        const STEP: usize = 32;
         let len = self.bytes.len();
         let starts = text.len().checked_sub(len)? + 1;
-        // Setting the case bit of every byte passes a few strangers, which `equals` turns away.
-        let case_bit = if self.nocase { 0x20 } else { 0 };
-        let [first, second] = self.rare.map(|at| &text[at..at + starts]);
-        let wanted = self.rare.map(|at| self.bytes[at] | case_bit);
-        let may_start = |a: u8, b: u8| (a | case_bit == wanted[0]) & (b | case_bit == wanted[1]);
+        let (texts, wanted) =
+            (self.rare.map(|at| &text[at..at + starts]), self.rare.map(|at| self.bytes[at]));
         let fits = |start: usize| self.equals(&text[start..start + len]);
-
-        // Whole steps compile to vector instructions.
-        let steps = first.as_chunks::<STEP>().0.iter().zip(second.as_chunks::<STEP>().0);
-        for (step, (first, second)) in steps.enumerate() {
-            if !(0..STEP).fold(false, |any, at| any | may_start(first[at], second[at])) {
-                continue;
-            }
-            let found = (0..STEP).find(|&at| may_start(first[at], second[at]) && fits(step * STEP + at));
-            if let Some(at) = found {
-                return Some(step * STEP + at + len);
-            }
-        }
-        (starts / STEP * STEP..starts)
-            .find(|&at| may_start(first[at], second[at]) && fits(at))
-            .map(|at| at + len)
+        find_pair(texts, wanted, if self.nocase { 0x20 } else { 0 }, fits).map(|start| start + len)
     }
 }
 
