@@ -155,7 +155,8 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     if [&paths, &args.rules].iter().all(|paths| paths.iter().any(|path| path.as_os_str() == "-")) {
         bail!("standard input cannot give both the rules and a capture");
     }
-    let rules = load(args)?;
+    // Freeing thirty thousand rules just before the exit would take as long as a small capture does.
+    let rules = std::mem::ManuallyDrop::new(load(args)?);
     let sources = args.inputs.sources(&paths).chain(&args.rules);
     let (mut output, mut page) =
         Output::with_page(args.output.as_deref(), args.report.as_deref(), sources, &args.resources)?;
