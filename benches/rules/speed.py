@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import traffic
@@ -131,7 +132,7 @@ def main() -> None:
     parser.add_argument(
         "--suricata", nargs="*", default=["autofp", "single"], metavar="MODE", help="none to leave it out"
     )
-    parser.add_argument("--repeats", type=int, default=3, help="of wuscan; the median scan counts")
+    parser.add_argument("--repeats", type=int, default=3, help="the median scan counts")
     parser.add_argument(
         "--data", type=Path, default=Path("target/bench-rules"), help="where captures are kept"
     )
@@ -147,15 +148,13 @@ def main() -> None:
             capture = args.data / f"{mix}-{args.megabytes}.pcap"
             if not capture.exists():
                 traffic.generate(capture, mix, args.megabytes)
-            size, results = capture.stat().st_size, []
-            for engine in args.engines:
-                runs = [
-                    wuscan(args.binary.resolve(), engine, rules, capture, scratch)
-                    for _ in range(args.repeats)
-                ]
-                results.append(sorted(runs, key=lambda run: run.scan_s)[len(runs) // 2])
-                agreed &= all(run.digest == results[0].digest for run in runs)
-            results += [suricata(mode, rules, capture, scratch) for mode in args.suricata]
+            # The programs take turns, so that a machine whose speed drifts treats them alike.
+            programs = [partial(wuscan, args.binary.resolve(), engine) for engine in args.engines]
+            programs += [partial(suricata, mode) for mode in args.suricata]
+            rounds = [[program(rules, capture, scratch) for program in programs] for _ in range(args.repeats)]
+            agreed &= len({run.digest for runs in rounds for run in runs if run.digest}) == 1
+            by_program = [sorted(runs, key=lambda run: run.scan_s) for runs in zip(*rounds, strict=True)]
+            size, results = capture.stat().st_size, [runs[len(runs) // 2] for runs in by_program]
             for result in results:
                 ours, speed = results[0].alerts, size / result.scan_s / 1e6
                 differing = {

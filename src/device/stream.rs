@@ -20,6 +20,8 @@ const MOST_PENDING: usize = 1024;
 #[derive(Clone, Copy)]
 pub(crate) enum Value<'a> {
     Memory(&'a StreamBuffer),
+    /// Another queue's buffer. That queue must be idle, and the stream must finish before it is used again.
+    Borrowed(&'a Buffer<'a>),
     U32(u32),
     U64(u64),
 }
@@ -85,6 +87,7 @@ impl Stream {
             unsafe {
                 match *arg {
                     Value::Memory(memory) => kernel.raw.set_arg(index, &memory.buffer().handle()),
+                    Value::Borrowed(buffer) => kernel.raw.set_arg(index, &buffer.handle()),
                     Value::U32(value) => kernel.raw.set_arg(index, &value),
                     Value::U64(value) => kernel.raw.set_arg(index, &value),
                 }

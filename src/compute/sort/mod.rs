@@ -1,5 +1,6 @@
 //! Stable sorts of one-dimensional arrays.
 
+mod hits;
 mod network;
 mod radix;
 

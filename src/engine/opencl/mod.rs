@@ -15,6 +15,7 @@ use self::resident::{MAX_GROUP_SIZE, TILES_PER_ITEM, Variant};
 use self::staging::Staging;
 use super::{Engine, Fit, Matcher, Request};
 use crate::chunk::Chunk;
+use crate::compute::Compute;
 use crate::device::{Arg, Device, Kernel, Queue, Timings};
 use crate::error::Result;
 use crate::hit::Hit;
@@ -25,6 +26,8 @@ use crate::stats::{Meters, Stage};
 const BYTE_PADDING: usize = 64;
 /// Hits that come back with the count. Any more take a second download.
 const FEWEST_FETCHED: usize = 255;
+/// From this many hits on, the radix sort's launches cost less than sorting on the host.
+const FEWEST_SORTED: usize = 250_000;
 
 pub(super) struct Lane {
     device: &'static Device,
@@ -44,6 +47,7 @@ pub(super) struct Lane {
     counted: Option<u32>,
     /// How many hits the last search had, which is the best guess at the next.
     last_found: usize,
+    sorter: Option<Compute>,
 }
 
 impl Lane {
@@ -61,6 +65,7 @@ impl Lane {
             counts: None,
             counted: None,
             last_found: 0,
+            sorter: None,
         })
     }
 
@@ -91,7 +96,10 @@ impl Lane {
         let text = self.text.as_ref().expect("the text is loaded first");
         let (hits, fresh) = Staging::reserve(&mut self.hits, self.device, (1 + capacity) * size_of::<Hit>())?;
         let counted = self.counted.take().filter(|_| !fresh);
-        let fetched = (self.last_found + self.last_found / 8).max(FEWEST_FETCHED).min(capacity);
+        // With edits, the hits get their starts on the host.
+        let sorts = |found: usize| found >= FEWEST_SORTED && database.edits.is_none();
+        let expected = if sorts(self.last_found) { 0 } else { self.last_found + self.last_found / 8 };
+        let mut fetched = expected.max(FEWEST_FETCHED).min(capacity);
 
         let (letters, starts) = (request.chunk.text.len(), &request.starts);
         let number = |value: usize| Arg::U32(value as u32);
@@ -133,6 +141,12 @@ impl Lane {
 
         let [count, overflowed, ..]: [u32; 4] = bytemuck::cast(results[0]);
         let found = (overflowed == 0).then(|| count.wrapping_sub(counted.unwrap_or(0)) as usize);
+        if let Some(found) = found.filter(|&found| sorts(found)) {
+            let sorter =
+                self.sorter.take().map_or_else(|| Compute::on_device(self.device.info.number), Ok)?;
+            self.sorter.insert(sorter).sort_hits(&hits.device, found)?;
+            fetched = 0;
+        }
         let rest = &mut results[1 + fetched..1 + found.unwrap_or(0).max(fetched)];
         let ((), more) =
             self.queue.run_timed(|batch| batch.read(&hits.device, (1 + fetched) * size_of::<Hit>(), rest))?;

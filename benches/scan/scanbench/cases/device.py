@@ -23,6 +23,7 @@ def cases() -> Iterator[Case]:
             f"whole/{count}", f"3.1 Gbp, {count:,} 32-mers, whole process", partial(whole, count, seconds)
         )
     yield Case("dense/8-mers", "3.1 Gbp, 1,000 8-mers, BED to /dev/null, whole process", dense)
+    yield Case("dense/very", "1 Gbp, 10,000 8-mers, BED to /dev/null, whole process", very_dense)
     for name, title, text in (
         ("ecoli", "E. coli K-12", Workloads.ecoli),
         ("3.1Gbp", "3.1 Gbp", Workloads.genome),
@@ -60,8 +61,15 @@ def whole(count: int, wanted: float, bench: Bench, row: Row) -> None:
 
 
 def dense(bench: Bench, row: Row) -> None:
-    text = bench.data.genome()
-    run = bench.engines(row, "auto", search(text, bench.data.patterns(text, 1000, 8), *BED))
+    rows_a_second(bench, row, bench.data.genome(), 1000)
+
+
+def very_dense(bench: Bench, row: Row) -> None:
+    rows_a_second(bench, row, bench.data.contigs(), 10_000)
+
+
+def rows_a_second(bench: Bench, row: Row, text: Text, count: int) -> None:
+    run = bench.engines(row, "auto", search(text, bench.data.patterns(text, count, 8), *BED))
     millions = run.rate("hits") * 1000
     row.cells["wuscan"] = f"{figure(millions)} million rows/s"
     row.at_least("100 million rows/s", millions, 100)
