@@ -171,11 +171,10 @@ impl Flow {
                 }
             }
             (SYN, _) => {}
-            (flags, Phase::Established) if flags & SYN != 0 => {
-                if tcp.streams[side].origin().is_none() {
-                    tcp.streams[side].synchronise(segment.seq.wrapping_add(1));
-                }
+            (flags, Phase::Established) if flags & SYN != 0 && tcp.streams[side].origin().is_none() => {
+                tcp.streams[side].synchronise(segment.seq.wrapping_add(1));
             }
+            (_, Phase::Established) => {}
             (flags, phase) if flags & SYN != 0 => {
                 if phase == Phase::Untracked && (fresh || midstream) {
                     self.client = peer;

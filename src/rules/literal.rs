@@ -114,8 +114,8 @@ pub(super) fn choose<'a>(rule: &'a Rule, header: &Header) -> Option<Literal<'a>>
             .any(|it| it[0] == it[1] && it[1] == it[2])
     };
     let (mut start, mut longest) = (0, 0..0);
-    for at in 0..bytes.len() {
-        if Content::commonness(bytes[at]) >= 2 && is_run(at) {
+    for (at, &byte) in bytes.iter().enumerate() {
+        if Content::commonness(byte) >= 2 && is_run(at) {
             start = at + 1;
         } else if at + 1 - start > longest.len() {
             longest = start..at + 1;

@@ -61,7 +61,7 @@ pub fn udp(payload: &[u8]) -> Vec<u8> {
 /// The part of an IPv4 packet's payload in `range`, which starts at a multiple of 8.
 pub fn fragment(packet: &[u8], id: u16, range: std::ops::Range<usize>) -> Vec<u8> {
     let mut piece = [&packet[..20], &packet[20..][range.clone()]].concat();
-    let place = range.start as u16 / 8 | if 20 + range.end < packet.len() { 0x2000 } else { 0 };
+    let place = (range.start as u16 / 8) | if 20 + range.end < packet.len() { 0x2000 } else { 0 };
     let fields = [piece.len() as u16, id, place].map(u16::to_be_bytes);
     piece[2..8].copy_from_slice(fields.as_flattened());
     piece

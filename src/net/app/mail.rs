@@ -58,10 +58,10 @@ impl Dialogue {
                     false
                 }
             };
-            return if ended {
-                self.end_mail(out)
-            } else {
-            };
+            if ended {
+                self.end_mail(out);
+            }
+            return;
         }
         let text = line.trim_ascii();
         let says = |words: &[&str]| words.iter().any(|word| starts_with_ignoring_case(text, word.as_bytes()));

@@ -18,6 +18,9 @@ const FLOWS: usize = 4096;
 /// An alphabet and a place in the list. One pattern file can read differently in each alphabet.
 pub(super) type PatternId = (u8, u32);
 
+/// A file's name, and one of its tracks.
+type TrackInFile = (Arc<[u8]>, Track);
+
 pub(super) struct FileCounts {
     pub name: Arc<[u8]>,
     pub alphabet: u8,
@@ -30,8 +33,7 @@ pub(super) struct FileCounts {
 pub(crate) struct HitCensus {
     /// By pattern, strand and distance.
     pub(super) hits: HashMap<(PatternId, bool, u32), u64>,
-    /// With the file that each is in.
-    pub(super) tracks: Leaders<(u64, u64), (Arc<[u8]>, Track)>,
+    pub(super) tracks: Leaders<(u64, u64), TrackInFile>,
     pub(super) files: Leaders<u64, FileCounts>,
     pub(super) letters: u64,
     /// Whether a capture had hits in more flows than can have a track.

@@ -44,7 +44,7 @@ impl Verdicts {
             self.matches.truncate(self.first);
             self.passed = true;
             flow.passed |= rule.shape.passes_flow || (in_stream && rule.shape.passes_stream);
-        } else if !self.passed && !(rule.silent && rule.host_bits.is_empty()) {
+        } else if !self.passed && (!rule.silent || !rule.host_bits.is_empty()) {
             self.matches.push(found);
         }
     }
