@@ -1,6 +1,6 @@
 //! Very long, very many and very degenerate patterns, and floods of hits.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
 
@@ -178,4 +178,17 @@ fn a_full_hit_buffer_splits_and_reruns() {
             );
         }
     }
+}
+
+/// Every word of two to four letters hits on both strands, so one chunk has 360,000 hits, with ties.
+#[test]
+fn hits_that_the_device_sorts_come_in_the_usual_order() {
+    let (folder, genome) = genome(&mut Rng::with_seed(9), 60_000);
+    let words: BTreeSet<&[u8]> = (2..=4).flat_map(|len| genome.windows(len)).collect();
+    folder.write("words.txt", Vec::from_iter(words).join(&b'\n'));
+    let [on_host, on_device] = ENGINES.map(|engine| {
+        folder.run(&format!("scan -f words.txt --format bed --chunk-size 1M --engine {engine} g.fa")).ok()
+    });
+    assert_eq!(on_host.lines().count(), 2 * (59_999 + 59_998 + 59_997));
+    assert_same_rows(&on_device, &on_host, "opencl beside cpu");
 }
