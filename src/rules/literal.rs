@@ -86,7 +86,7 @@ pub(super) fn choose<'a>(rule: &'a Rule, header: &Header) -> Option<Literal<'a>>
                 {
                     continue;
                 }
-                _ if weak => 2 + rarity(bytes) / 2,
+                _ if weak => 2 + rarity(bytes) / 2 + 4 * u32::from(content.fast_pattern),
                 Buffer::Payload | Buffer::Field(_) if content.fast_pattern && bytes.len() >= 4 => u32::MAX,
                 Buffer::Field(field) if dull.contains(&field) => 1,
                 Buffer::Field(Field::HeaderNames | Field::ContentType | Field::Accept) => {
@@ -115,7 +115,7 @@ pub(super) fn choose<'a>(rule: &'a Rule, header: &Header) -> Option<Literal<'a>>
     };
     let (mut start, mut longest) = (0, 0..0);
     for (at, &byte) in bytes.iter().enumerate() {
-        if Content::commonness(byte) >= 2 && is_run(at) {
+        if is_padding(byte) && is_run(at) {
             start = at + 1;
         } else if at + 1 - start > longest.len() {
             longest = start..at + 1;
@@ -125,6 +125,11 @@ pub(super) fn choose<'a>(rule: &'a Rule, header: &Header) -> Option<Literal<'a>>
     let windows = bytes.windows(bytes.len().min(MAX_LITERAL)).rev().step_by((bytes.len() / 16).max(1));
     let bytes = windows.max_by_key(|window| rarity(window))?.to_ascii_lowercase();
     Some(Literal { section, bytes, in_opening })
+}
+
+/// Of the letters only A pads, being base64's zero.
+fn is_padding(byte: u8) -> bool {
+    Content::commonness(byte) >= 2 && (!byte.is_ascii_alphabetic() || byte.eq_ignore_ascii_case(&b'a'))
 }
 
 fn is_bulk(buffer: Buffer) -> bool {

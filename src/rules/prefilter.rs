@@ -35,14 +35,17 @@ impl Group {
 
 /// Group 0 has no literals, and holds the bytes that are not searched.
 pub(super) const UNSEARCHED: usize = 0;
-/// The first bytes of every payload.
-pub(super) const OPENINGS: usize = 1;
-const TCP_TO_CLIENT: usize = 2;
-const TCP_TO_SERVER: usize = 3;
-const NOT_TCP: usize = 4;
+const TCP_TO_CLIENT: usize = 1;
+const TCP_TO_SERVER: usize = 2;
+const NOT_TCP: usize = 3;
 /// What HTTP servers send is most of the work. It is searched for the literals of response bodies as well,
 /// so that a body which lies in the stream verbatim needs no search of its own.
-const HTTP_TO_CLIENT: usize = 5;
+const HTTP_TO_CLIENT: usize = 4;
+
+/// Each of those four has a twin for the first bytes of its payloads.
+pub(super) const fn openings_of(payload_group: usize) -> usize {
+    payload_group + HTTP_TO_CLIENT
+}
 
 pub(super) struct Prefilter {
     pub groups: Vec<Group>,
@@ -62,7 +65,7 @@ impl Prefilter {
     /// With `enabled` off, no rule has a literal, and every rule is tried on everything.
     pub fn new(rules: &[Rule], headers: &[Header], enabled: bool) -> Self {
         let mut prefilter = Self {
-            groups: (0..=HTTP_TO_CLIENT).map(|_| Group::default()).collect(),
+            groups: (0..=openings_of(HTTP_TO_CLIENT)).map(|_| Group::default()).collect(),
             by_field: vec![[Vec::new(), Vec::new()]; Field::COUNT],
             direct: HeaderIndex::default(),
             by_bit: HashMap::new(),
@@ -109,12 +112,14 @@ impl Prefilter {
                 self.in_file[id as usize] = field == Field::FileData && transforms.is_empty();
                 groups.extend((self.in_file[id as usize] && in_responses).then_some(HTTP_TO_CLIENT));
             }
-            _ if literal.in_opening => groups.push(OPENINGS),
             _ => {
                 groups.extend((transport.allows_tcp() && goes(false)).then_some(TCP_TO_CLIENT));
                 groups.extend((transport.allows_tcp() && goes(true)).then_some(TCP_TO_SERVER));
                 groups.extend((transport != Transport::TCP).then_some(NOT_TCP));
                 groups.extend(in_responses.then_some(HTTP_TO_CLIENT));
+                if literal.in_opening {
+                    groups.iter_mut().for_each(|group| *group = openings_of(*group));
+                }
             }
         }
         groups.into_iter().for_each(|group| self.groups[group].add(&literal.bytes, id));

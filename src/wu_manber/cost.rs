@@ -47,8 +47,8 @@ impl Model {
             Alphabet::Bytes => byte_information(speller),
         };
         let (errors, indels) = (query.errors() as f64, query.indels() as f64);
-        // The short needles of a large set are common words, and two in a bucket already pass much of a text.
-        let nibble_keys = if speller.needles.len() > 1000 { 8.0 } else { MAX_NIBBLE_KEYS };
+        // The short needles of a large set are common words, and a few in a bucket already pass much of a text.
+        let nibble_keys = if speller.needles.len() > 1000 { 24.0 } else { MAX_NIBBLE_KEYS };
         let text_letters = text_letters.max(1) as f64;
         Self { layout: speller.layout, letter_bits, text_letters, errors, indels, nibble_keys }
     }

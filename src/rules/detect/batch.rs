@@ -7,7 +7,7 @@ use crate::net::app::{Field, Message, Part};
 use crate::net::{Context, Data, FlowId, Headers, PerFlow, Place, Tally};
 use crate::rules::literal::{MAX_LITERAL, OPENING};
 use crate::rules::matching::Transform;
-use crate::rules::prefilter::{OPENINGS, Prefilter, UNSEARCHED};
+use crate::rules::prefilter::{Prefilter, UNSEARCHED, openings_of};
 
 const OVERLAP: usize = MAX_LITERAL - 1;
 
@@ -114,7 +114,7 @@ impl Batch {
                 let tail = self.tails.get(flow)[usize::from(context.side)];
                 let overlap = &tail.bytes[..if tail.end == offset { tail.len.into() } else { 0 }];
                 // Whatever a rule counts from, a message or the stream, starts with a chunk too.
-                self.store(OPENINGS, overlap, opening);
+                self.store(openings_of(group), overlap, opening);
                 let span = self.store(group, overlap, bytes);
                 let (lane, len) = (&self.lanes[group].text, (overlap.len() + bytes.len()).min(OVERLAP));
                 let tail = &mut self.tails.get(flow)[usize::from(context.side)];
@@ -123,7 +123,7 @@ impl Batch {
                 span
             }
             _ => {
-                self.store(OPENINGS, &[], opening);
+                self.store(openings_of(group), &[], opening);
                 self.store(group, &[], bytes)
             }
         };

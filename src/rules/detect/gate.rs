@@ -90,7 +90,11 @@ impl<'a> Gate<'a> {
         let (database, mut list) = (self.database, std::mem::take(&mut self.list));
         list.clear();
         let candidates = database.prefilter.direct.candidates(&context.endpoints);
-        list.extend(candidates.filter(|&id| self.fits(&database.rules[id as usize], context, false)));
+        list.extend(candidates.filter(|&id| {
+            let rule = &database.rules[id as usize];
+            let mut fixed = rule.checks.iter().filter(|check| check.is_fixed_for_flow());
+            self.fits(rule, context, false) && fixed.all(|check| check.passes(context, None))
+        }));
         if self.lists.len() == LISTS_KEPT {
             self.lists.clear();
         }

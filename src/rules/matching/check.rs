@@ -83,6 +83,11 @@ impl Check {
         }
     }
 
+    /// Whether the addresses and the protocol alone decide it.
+    pub fn is_fixed_for_flow(&self) -> bool {
+        matches!(self, Self::Number(Quantity::IpProtocol, _) | Self::SameAddress)
+    }
+
     pub fn passes(&self, context: &Context, packet: Option<PacketView<'_>>) -> bool {
         match *self {
             Self::Number(quantity, compare) => {
