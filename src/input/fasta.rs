@@ -1,6 +1,6 @@
 //! A FASTA parser that can stop and resume at any byte, and holds nothing but a name.
 
-use super::header::{extend_name, take_line};
+use super::header::{InnerReturns, extend_name, take_line};
 use crate::chunk::Chunk;
 use crate::error::{Error, Result};
 
@@ -20,6 +20,7 @@ enum State {
 pub(super) struct FastaParser {
     state: State,
     name: Vec<u8>,
+    returns: InnerReturns,
     pub in_record: bool,
     /// Where the latest header starts, if this parser has seen one.
     pub record_offset: Option<u64>,
@@ -48,9 +49,10 @@ impl FastaParser {
                 if self.state == State::Name && (extend_name(&mut self.name, part)? || ended) {
                     self.begin_record(chunk);
                 }
+                self.returns.see(part)?;
                 if ended {
                     self.lines += 1;
-                    self.state = State::Sequence;
+                    (self.state, self.returns) = (State::Sequence, InnerReturns::default());
                 }
                 continue;
             }
@@ -88,10 +90,12 @@ impl FastaParser {
     }
 
     /// The input has ended, perhaps inside a last header.
-    pub fn finish(&mut self, chunk: &mut Chunk) {
+    pub fn finish(&mut self, chunk: &mut Chunk) -> Result<()> {
         if self.state == State::Name {
             self.begin_record(chunk);
         }
+        // No sequence line follows, so what came after a CR was the sequence.
+        self.returns.allow(0)
     }
 
     fn begin_record(&mut self, chunk: &mut Chunk) {

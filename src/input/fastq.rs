@@ -6,7 +6,7 @@
 use needletail::FastxReader;
 use needletail::parser::FastqReader;
 
-use super::header::{MAX_NAME, extend_name, name_in, take_line};
+use super::header::{InnerReturns, MAX_NAME, extend_name, name_in, take_line};
 use crate::chunk::Chunk;
 use crate::error::{Error, Result, excerpt};
 
@@ -32,6 +32,7 @@ enum State {
 pub(super) struct FastqParser {
     state: State,
     name: Vec<u8>,
+    returns: InnerReturns,
     /// Letters that are not in a chunk yet.
     held: Vec<u8>,
     /// Letters that are, because the read is too long to hold.
@@ -83,6 +84,7 @@ impl FastqParser {
                     (self.state, self.record_offset) = (State::Name, Some(offset));
                     (self.sequence_lines, self.qualities) = (0, 0);
                     self.name.clear();
+                    self.returns = InnerReturns::default();
                 }
                 // White space, DOS's end-of-file mark, and the BOM of a concatenated file.
                 (State::BetweenRecords, b'\n' | b'\r' | b' ' | b'\t' | 0x1A | 0xEF | 0xBB | 0xBF) => {
@@ -135,6 +137,7 @@ impl FastqParser {
             let (name, letters, end) = (name_in(record.id()), record.raw_seq(), taken + record.all().len());
             let ends_cleanly = |line: &[u8]| line.last().is_none_or(|byte| !byte.is_ascii_whitespace());
             let is_plain = !matches!(letters.first(), Some(b'@' | b'+'))
+                && memchr::memchr(b'\r', record.id()).is_none()
                 && ends_cleanly(letters)
                 && record.qual().is_some_and(ends_cleanly);
             if !is_plain || name.len() > MAX_NAME || bytes.get(end) != Some(&b'\n') {
@@ -167,7 +170,7 @@ impl FastqParser {
             }
             _ => {}
         }
-        Ok(())
+        if matches!(self.state, State::Name | State::Description) { self.returns.see(part) } else { Ok(()) }
     }
 
     fn end_line(&mut self, chunk: &mut Chunk) -> Result<()> {

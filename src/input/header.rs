@@ -26,6 +26,36 @@ pub(super) fn extend_name(name: &mut Vec<u8>, part: &[u8]) -> Result<bool> {
     Ok(end.is_some())
 }
 
+/// Notices a header line that is really many lines, as `cat` makes of a CR file after an LF file.
+/// One CR inside a header is ordinary: it is what appending text to a CRLF line leaves.
+#[derive(Default)]
+pub(super) struct InnerReturns {
+    count: u8,
+    after_return: bool,
+}
+
+impl InnerReturns {
+    /// Takes the next part of the line.
+    #[inline]
+    pub fn see(&mut self, part: &[u8]) -> Result<()> {
+        if self.after_return || memchr::memchr(b'\r', part).is_some() {
+            for &byte in part {
+                self.count += u8::from(self.after_return && byte != b'\r');
+                self.after_return = byte == b'\r';
+                self.allow(1)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn allow(&self, most: u8) -> Result<()> {
+        if self.count <= most {
+            return Ok(());
+        }
+        Err(Error::input("the lines end in CR here, but in LF before; `tr '\\r' '\\n'` makes them alike"))
+    }
+}
+
 /// Splits off the rest of the line, without its LF, and says whether the LF was there.
 #[inline]
 pub(super) fn take_line<'b>(bytes: &mut &'b [u8]) -> (&'b [u8], bool) {

@@ -51,7 +51,7 @@ impl Parser {
 
     pub fn finish(&mut self, chunk: &mut Chunk) -> Result<()> {
         match self {
-            Self::Fasta(parser) => parser.finish(chunk),
+            Self::Fasta(parser) => parser.finish(chunk)?,
             Self::Fastq(parser) => parser.finish(chunk)?,
             Self::Raw => {}
         }

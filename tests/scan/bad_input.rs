@@ -37,6 +37,26 @@ fn a_faulty_fastq_record_is_named_and_gives_no_hits() {
 }
 
 #[test]
+fn records_with_cr_line_ends_after_others_are_not_taken_for_one_header() {
+    let fasta = ">good\r one CR is fine\r\r\nGATTACA\n".repeat(100);
+    let fastq = GOOD_READ.replace("good", "good\r one CR is fine").repeat(100);
+    let cr_read = GOOD_READ.replace('\n', "\r");
+    for (content, line) in [
+        (format!("{fasta}>b\rGATTACA\r"), 201),
+        (format!("{fasta}>b x\rGATT\rACA\r{fasta}"), 201),
+        (format!("{fastq}{cr_read}"), 401),
+        (format!("{}{cr_read}{fastq}", GOOD_READ.repeat(100)), 401),
+    ] {
+        let folder = Folder::with(&[("mixed", content.as_bytes())]);
+        for chunk_size in [1, 700, 1 << 20] {
+            let run = folder.run(&format!("scan -p GATTACA --format bed --chunk-size {chunk_size} mixed"));
+            let message = format!("mixed: line {line}: the lines end in CR here");
+            assert_eq!(run.failed_with(&[&message]), GOOD_HIT.repeat(100));
+        }
+    }
+}
+
+#[test]
 fn cut_or_damaged_compression_keeps_the_same_earlier_hits_for_every_setting() {
     let lines = letters(&mut fastrand::Rng::with_seed(5), b"ACGT", 1_500_000);
     let folder = Folder::with(&[(
