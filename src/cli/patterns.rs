@@ -12,9 +12,10 @@ use super::sets::{PATTERN_SETS, Set};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Patterns")]
+#[command(group = clap::ArgGroup::new("any").args(["pattern", "pattern_file", "set"]).required(true).multiple(true))]
 pub(super) struct PatternArgs {
     /// A pattern; repeats
-    #[arg(short, long, allow_hyphen_values = true, required_unless_present_any = ["pattern_file", "set"])]
+    #[arg(short, long, allow_hyphen_values = true)]
     pattern: Vec<OsString>,
 
     /// A file of patterns: FASTA, one a line, or name and sequence columns; repeats

@@ -58,9 +58,7 @@ pub(crate) fn sniff(mut source: Source, forced: Option<InputFormat>) -> Sniffed 
             let sample = sample(text, format);
             let will_do = last_peek == Peek::Stalled && is_telling(&sample, text.ends_with(b"\n"));
             if is_all || will_do || sample.len() >= SAMPLE_LETTERS {
-                let first_line =
-                    text.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
-                let cr_only = first_line.trim_ascii_end().contains(&b'\r');
+                let cr_only = line_end(text) == b'\r';
                 let cancel = source.cancel.clone();
                 if wide {
                     source = Source::of_reader(FromUtf16::new(source, encoding), &cancel);
@@ -108,9 +106,24 @@ fn capture(source: &mut Source) -> Option<InputFormat> {
     crate::net::is_capture(source.head())?.then_some(InputFormat::Pcap)
 }
 
+/// CR or LF. One CR inside a first line that ends in LF is what appending text to a CRLF header leaves.
+fn line_end(text: &[u8]) -> u8 {
+    let text = text.trim_ascii_start();
+    let first_lf = memchr::memchr(b'\n', text);
+    let first_line = &text[..first_lf.unwrap_or(text.len())];
+    let mut later = first_line.split(|&byte| byte == b'\r').skip(1).filter(|it| !it.trim_ascii().is_empty());
+    let more_lines = first_lf.is_some_and(|at| !text[at..].trim_ascii().is_empty());
+    let is_cr =
+        later.next().is_some_and(|second| !more_lines || is_sequence(second) || later.next().is_some());
+    if is_cr { b'\r' } else { b'\n' }
+}
+
 /// The lines that are not blank, trimmed.
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+    let end = line_end(text);
+    text.split(move |&byte| byte == b'\n' || byte == end)
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty())
 }
 
 fn is_sequence(line: &[u8]) -> bool {

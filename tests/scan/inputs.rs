@@ -28,6 +28,8 @@ fn ordinary_files_read_like_clean_ones() {
         [
             ">a\nCCGATTACA>b\nGATTACA",
             ">a\rCCGATTACA\r>b\rGATTACA\n",
+            "@a\r appended to the line\nCCGATTACA\r\n+\r\nIIIIIIIII\r\n@b\r/1\nGATTACA\n+\nIIIIIII\n",
+            ">a\r appended to the line\nCCGATTACA\r\n>b\r here too\nGATTACA\r\n",
             "# exported\n>a\n   1 CCGAT TACA\n>b\n   1 GATTA\n   6 CA\n",
             "; old style\n> a\nCC GAT\u{a0}TACA\n;note GATTACA\n\u{feff}>b\nGAUUACA\n>last",
             "@a\nCCGAT\nTACA\n+\n@IIII\n+III\n\n@b\nGATTACA\n+\nIIIIIII\n@empty\n\n+\n",
