@@ -72,7 +72,10 @@ fn files_as_people_save_them() {
     let curly = "ALERT UDP any any -> any any (msg:“a”; CONTENT:“CAF”; NOCASE; sid:1)".into();
     let curly_1252 = b"alert udp any any -> any any (content:\x93caf\x94; sid:1;)".to_vec();
     let (marked, unmarked) = (format!("\u{feff}{text}").into_bytes(), utf16[2..].to_vec());
-    for bytes in [text.into(), marked, utf16, unmarked, gzip(text.as_bytes()), latin1, curly, curly_1252] {
+    let mixed = format!("# ends in LF\n{}", text.replace("\r\n", "\r")).into();
+    for bytes in
+        [text.into(), mixed, marked, utf16, unmarked, gzip(text.as_bytes()), latin1, curly, curly_1252]
+    {
         assert_eq!(sids(bytes, &packets, |_| {}), [1]);
     }
 }

@@ -78,7 +78,9 @@ pub(super) fn is_title(text: &str, letters: &Letters) -> bool {
     // Short words such as "that" and "2024" turn up in titles, but a long run of letters does not.
     let is_sequence =
         |word: &str| is_data(word, letters) && (word.len() >= 8 || letters.count(word) > 0 && word != "data");
-    if words().any(is_sequence) {
+    let is_codon = |word: &str| word.len() == 3 && word.bytes().all(|letter| b"ACGTU".contains(&letter));
+    let has_codons = words().zip(words().skip(1)).any(|(first, second)| is_codon(first) && is_codon(second));
+    if words().any(is_sequence) || has_codons {
         return false;
     }
     heading(text).is_some() || (words().count() > 1 && words().any(is_word) && !is_data(text, letters))

@@ -99,6 +99,8 @@ fn a_mistyped_row_is_never_passed_over() {
         Dna,
         [
             ("GAXTTC\nACGT\n", "error: line 1: 'X' in \"GAXTTC\" is not a DNA letter"),
+            ("Forward primer: GAA TTC GGA\nGGATCCGGA\n", "error: line"),
+            ("Primer,GAA TTC\nCAT,GGA TCC\n", "error: line 1: columns 1 and 2"),
             ("MKLVEF\nACGT\n", "error: line 1: 'L'"),
             ("GAA TXC\nACGT\n", "error: line 1: 'X'"),
             ("p1\tGAXTTC\np2\tACGT\n", "error: line 1: 'X'"),

@@ -84,8 +84,8 @@ fn without_comment(line: &str) -> &str {
 pub(crate) fn statements(text: &str) -> Vec<(u64, Cow<'_, str>)> {
     let mut statements: Vec<(u64, Cow<'_, str>)> = Vec::new();
     let (mut escaped, mut open, mut comment_end) = (false, false, None);
-    let separator = if text.contains('\n') { '\n' } else { '\r' };
-    for (number, raw) in (1..).zip(text.split(separator)) {
+    let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    for (number, raw) in (1..).zip(lines) {
         let mut line = raw.trim_start_matches('\u{feff}').trim();
         if !escaped && comment_end.is_none() {
             let opens =
