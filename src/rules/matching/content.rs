@@ -24,7 +24,8 @@ impl Content {
         let rarest = |but| {
             (0..bytes.len()).filter(|&at| Some(at) != but).min_by_key(|&at| Self::commonness(bytes[at]))
         };
-        let rare = [rarest(None), rarest(rarest(None))].map(|at| at.unwrap_or(0));
+        let first = rarest(None);
+        let rare = [first, rarest(first)].map(|at| at.unwrap_or(0));
         Self { bytes: bytes.into(), rare, negated, ..Self::default() }
     }
 
