@@ -74,6 +74,7 @@ fn lists_and_names_that_are_valid_letters() {
             ("ACG TAC GT\n\"GGCC\"\n", "ACGTACGT=ACGTACGT GGCC=GGCC"),
             ("A\tGAATTC\nB\tGGATCC\n", "A=GAATTC B=GGATCC"),
             ("GAATTCAA cat\nGGATCCAA dam\n", "cat=GAATTCAA dam=GGATCCAA"),
+            ("GAATTCAA cat\nGGATCCAA tat\n", "error: line 1: spaces split the bases"),
             ("sequence,Tm\nGAATTC,18.5\n", "GAATTC=GAATTC"),
             ("GATA1\tWGATAR\n", "GATA1=WGATAR"),
             ("target1\tGAATTC\n", "target1=GAATTC"),
@@ -99,7 +100,7 @@ fn a_mistyped_row_is_never_passed_over() {
         Dna,
         [
             ("GAXTTC\nACGT\n", "error: line 1: 'X' in \"GAXTTC\" is not a DNA letter"),
-            ("Forward primer: GAA TTC GGA\nGGATCCGGA\n", "error: line"),
+            ("Forward primer: GAA TTC GGA\nGGATCCGGA\n", "error: line 1: columns 1 and 3"),
             ("Primer,GAA TTC\nCAT,GGA TCC\n", "error: line 1: columns 1 and 2"),
             ("MKLVEF\nACGT\n", "error: line 1: 'L'"),
             ("GAA TXC\nACGT\n", "error: line 1: 'X'"),
